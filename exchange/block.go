@@ -1,0 +1,197 @@
+package exchange
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+	"sync"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// Compression is the codec of spilled blocks.
+type Compression uint8
+
+// The codecs.
+const (
+	LZ4 Compression = iota
+	Zstd
+	Uncompressed
+)
+
+// blockBytes bounds a block's values, and its text likewise. It is large enough to compress well
+// and small enough that encoding needs no reservation, which a spill could not make.
+const blockBytes = 256 << 10
+
+// A blockEncoder turns collated rows into an Arrow IPC stream.
+type blockEncoder struct {
+	x     *Exchange
+	next  collation
+	batch *vector.Batch
+	text  []byte
+	out   bytes.Buffer
+	mem   *recycler
+}
+
+func newBlockEncoder(x *Exchange) *blockEncoder {
+	e := &blockEncoder{x: x, batch: vector.NewBatch(len(x.kinds)), mem: recyclers.Get().(*recycler)}
+	e.next.maxRows, e.next.maxTextBytes = max(blockBytes/8/max(len(x.kinds), 1), 256), blockBytes
+	return e
+}
+
+// encode empties the collation into a block, which is valid until the next call.
+func (e *blockEncoder) encode() ([]byte, error) {
+	defer e.x.costs.compress.since(time.Now())
+	e.next.unpack(e.batch, e.x.kinds, vector.Sized(&e.text, e.next.textBytes))
+	schema := e.schema()
+	e.next.reset()
+	rec, err := e.batch.ToRecord(schema, e.mem)
+	if err != nil {
+		return nil, err
+	}
+	defer rec.Release()
+	options := []ipc.Option{ipc.WithSchema(schema), ipc.WithAllocator(e.mem)}
+	switch e.x.opts.Compression {
+	case LZ4:
+		options = append(options, ipc.WithLZ4())
+	case Zstd:
+		options = append(options, ipc.WithZstdLevel(1))
+	}
+	e.out.Reset()
+	writer := ipc.NewWriter(&e.out, options...)
+	if err := writer.Write(rec); err != nil {
+		return nil, err
+	}
+	err = writer.Close()
+	return e.out.Bytes(), err
+}
+
+var integerTypes = map[int]arrow.DataType{
+	1:  arrow.PrimitiveTypes.Int8,
+	2:  arrow.PrimitiveTypes.Int16,
+	4:  arrow.PrimitiveTypes.Int32,
+	8:  arrow.PrimitiveTypes.Int64,
+	16: types.HugeInt.Arrow(),
+}
+
+// schema gives each integer-like column the narrowest type that holds this block's values,
+// which leaves the codec less to do.
+func (e *blockEncoder) schema() *arrow.Schema {
+	fields := e.x.opts.Schema.Fields()
+	for i := range fields {
+		switch e.x.kinds[i] {
+		case types.StringKind:
+		case types.FloatKind:
+			fields[i].Type = arrow.PrimitiveTypes.Float64
+		default:
+			size := 1
+			for _, s := range e.next.spans {
+				size = max(size, s.columns[i].valueBytes)
+			}
+			fields[i].Type = integerTypes[size]
+		}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func (e *blockEncoder) close() { recyclers.Put(e.mem) }
+
+// A blockReader holds one spilled block, decompressed.
+type blockReader struct {
+	loaded  spilledBlock
+	columns []packedColumn
+	nulls   [][]bool
+	data    []byte
+	stream  *ipc.Reader // owns the memory of columns
+	mem     *recycler
+}
+
+func (r *blockReader) load(x *Exchange, b spilledBlock) (err error) {
+	r.unload()
+	if r.mem == nil {
+		r.mem = recyclers.Get().(*recycler)
+		r.columns, r.nulls = make([]packedColumn, len(x.kinds)), make([][]bool, len(x.kinds))
+	}
+	data := vector.Sized(&r.data, int(b.block.Bytes))
+	if err := b.read(data); err != nil {
+		return err
+	}
+	if r.stream, err = ipc.NewReader(bytes.NewReader(data), ipc.WithAllocator(r.mem)); err != nil {
+		return fmt.Errorf("%s: %w: %w", b.segment.path, ErrCorrupt, err)
+	}
+	rec, err := r.stream.Read()
+	if err != nil {
+		return fmt.Errorf("%s: %w: %w", b.segment.path, ErrCorrupt, err)
+	}
+	for i, arr := range rec.Columns() {
+		buffers := arr.Data().Buffers()
+		c := packedColumn{valueBytes: 4, values: buffers[1].Bytes()}
+		if fixed, ok := arr.DataType().(arrow.FixedWidthDataType); ok {
+			c.valueBytes = fixed.Bytes()
+		} else if buffers[2] != nil {
+			c.text = buffers[2].Bytes()
+		}
+		if arr.NullN() > 0 {
+			c.nulls = vector.Sized(&r.nulls[i], arr.Len())
+			vector.ExpandNulls(c.nulls, arr, 0)
+		}
+		r.columns[i] = c
+	}
+	r.loaded = b
+	return nil
+}
+
+func (r *blockReader) unload() {
+	if r.stream != nil {
+		r.stream.Release()
+	}
+	r.stream, r.loaded = nil, spilledBlock{}
+}
+
+func (r *blockReader) close() {
+	r.unload()
+	if r.mem != nil {
+		recyclers.Put(r.mem)
+	}
+	*r = blockReader{}
+}
+
+var recyclers = sync.Pool{New: func() any { return new(recycler) }}
+
+// A recycler is an Arrow allocator that reuses freed buffers, so that blocks make no garbage.
+type recycler struct {
+	free [64][][]byte // by the log of the capacity
+}
+
+func (r *recycler) Allocate(size int) []byte {
+	class := bits.Len(uint(max(size, 64) - 1))
+	list := r.free[class]
+	if len(list) == 0 {
+		return memory.Cast[byte](make([]uint64, 1<<class/8))[:size]
+	}
+	r.free[class] = list[:len(list)-1]
+	return list[len(list)-1][:size]
+}
+
+func (r *recycler) Reallocate(size int, old []byte) []byte {
+	if size <= cap(old) {
+		return old[:size]
+	}
+	buf := r.Allocate(size)
+	copy(buf, old)
+	r.Free(old)
+	return buf
+}
+
+func (r *recycler) Free(buf []byte) {
+	if cap(buf) > 0 {
+		class := bits.Len(uint(cap(buf))) - 1
+		r.free[class] = append(r.free[class], buf)
+	}
+}

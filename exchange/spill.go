@@ -1,0 +1,71 @@
+package exchange
+
+import (
+	"errors"
+	"slices"
+)
+
+// Spill moves about targetBytes of the oldest rows in memory to one segment.
+// If other calls are spilling them all already, it waits for one of those instead.
+func (x *Exchange) Spill(targetBytes int64) error {
+	if x.opts.Disk == nil {
+		return errors.New("exchange: out of memory, with no disk to spill to")
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	runs := x.claim(targetBytes)
+	if len(runs) == 0 {
+		if x.spills > 0 {
+			x.spillEnded.Wait()
+		}
+		return nil
+	}
+	x.spills++
+	defer func() {
+		for _, r := range runs {
+			r.spilling = false
+		}
+		x.spills--
+		x.spillEnded.Broadcast()
+	}()
+	seg, err := x.writeUnlocked(runs, slices.Clone(x.released))
+	if err != nil {
+		return err
+	}
+	at := slices.Index(x.pieces, piece(runs[0]))
+	x.pieces = slices.Replace(x.pieces, at, at+len(runs), piece(seg))
+	x.layout++
+	for _, r := range runs {
+		x.free(r)
+	}
+	x.tally.addSegment(seg)
+	return nil
+}
+
+func (x *Exchange) writeUnlocked(runs []*run, skip []bool) (*segment, error) {
+	x.mu.Unlock()
+	defer x.mu.Lock()
+	return x.writeSegment(runs, skip)
+}
+
+// claim marks runs to spill. They are neighbours, so that a segment in their place keeps the order of rows.
+func (x *Exchange) claim(targetBytes int64) (runs []*run) {
+	for _, p := range x.pieces {
+		r, ok := p.(*run)
+		if !ok || r.spilling {
+			if len(runs) > 0 {
+				break
+			}
+			continue
+		}
+		if len(runs) == 0 && r.buf == nil {
+			continue
+		}
+		r.spilling = true
+		runs = append(runs, r)
+		if targetBytes -= r.heldBytes(); targetBytes <= 0 {
+			break
+		}
+	}
+	return runs
+}

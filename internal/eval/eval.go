@@ -1,0 +1,164 @@
+// Package eval runs expressions over batches.
+//
+// Evaluators and selectors take the rows to work on, in ascending order, and compute nothing for
+// the others, so a CASE branch or a later conjunct cannot fail on a row that does not reach it.
+// They keep buffers, and so belong to one goroutine. A result is valid until the next call.
+package eval
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/internal/function"
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// An Evaluator returns an expression's value for each of the rows.
+type Evaluator func(b *vector.Batch, rows []int32) (*vector.Vector, error)
+
+// A Compiler compiles expressions over batches that have the given columns.
+type Compiler struct {
+	Columns []plan.Column
+	Memory  memory.Allocator
+
+	inDictionary bool // compiling the part that runs once for each dictionary entry
+}
+
+// Constant returns the value of an expression that reads no column.
+func Constant(e *plan.Expr) (types.Value, error) {
+	if e.Op == plan.Constant {
+		return e.Value, nil
+	}
+	v, err := Compiler{Memory: memory.Heap{}}.Evaluator(e)(&vector.Batch{Rows: 1}, vector.AllRows(1))
+	if err != nil {
+		return types.Value{}, err
+	}
+	return v.Value(0), nil
+}
+
+// Evaluator compiles an expression.
+func (c Compiler) Evaluator(e *plan.Expr) Evaluator {
+	switch e = e.Bare(); e.Op {
+	case plan.ColumnRef:
+		return column(plan.Position(c.Columns, e.Column))
+	case plan.Constant:
+		return constant(e)
+	case plan.Call, plan.Cast, plan.TryCast:
+		return c.apply(e, function.NewKernel(e, c.Memory))
+	case plan.Not:
+		return c.apply(e, negate)
+	case plan.And, plan.Or:
+		return c.connective(e)
+	case plan.Case:
+		return c.caseWhen(e)
+	case plan.Coalesce:
+		return c.coalesce(e)
+	}
+	return c.truthValue(e)
+}
+
+func (c Compiler) evaluators(exprs []*plan.Expr) []Evaluator {
+	all := make([]Evaluator, len(exprs))
+	for i, e := range exprs {
+		all[i] = c.Evaluator(e)
+	}
+	return all
+}
+
+// arguments compiles expressions into a function that evaluates them all.
+func (c Compiler) arguments(exprs []*plan.Expr) func(*vector.Batch, []int32) ([]*vector.Vector, error) {
+	all, values := c.evaluators(exprs), make([]*vector.Vector, len(exprs))
+	return func(b *vector.Batch, rows []int32) (_ []*vector.Vector, err error) {
+		for i, evaluate := range all {
+			if values[i], err = evaluate(b, rows); err != nil {
+				return nil, err
+			}
+		}
+		return values, nil
+	}
+}
+
+// Projection compiles expressions into a function from a batch to a batch of their values.
+func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Batch, error) {
+	evaluate, out := c.arguments(exprs), new(vector.Batch)
+	return func(b *vector.Batch) (_ *vector.Batch, err error) {
+		out.Rows = b.Rows
+		out.Columns, err = evaluate(b, vector.AllRows(b.Rows))
+		return out, err
+	}
+}
+
+func column(position int) Evaluator {
+	var out vector.Vector
+	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+		if len(rows) == b.Rows {
+			return b.Columns[position], nil
+		}
+		out.Gather(b.Columns[position], rows)
+		return &out, nil
+	}
+}
+
+func constant(e *plan.Expr) Evaluator {
+	var filled, out vector.Vector
+	return func(_ *vector.Batch, rows []int32) (*vector.Vector, error) {
+		if filled.Len() <= len(rows) {
+			filled.Fill(e.Type.Kind(), e.Value, 2*len(rows)+1)
+		}
+		out.Slice(&filled, 0, len(rows))
+		return &out, nil
+	}
+}
+
+func (c Compiler) apply(e *plan.Expr, kernel function.Kernel) Evaluator {
+	var out vector.Vector
+	evaluate := c.arguments(e.Args)
+	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+		args, err := evaluate(b, rows)
+		if err != nil {
+			return nil, err
+		}
+		out.Reset(e.Type.Kind(), len(rows))
+		for _, arg := range args {
+			out.AddNulls(arg)
+		}
+		err = kernel(&out, args)
+		out.ZeroNulls()
+		return &out, err
+	}
+}
+
+func negate(out *vector.Vector, args []*vector.Vector) error {
+	for i, v := range args[0].Ints {
+		out.Ints[i] = v ^ 1
+	}
+	return nil
+}
+
+// truthValue evaluates a comparison, IN or IS NULL through its matcher.
+func (c Compiler) truthValue(e *plan.Expr) Evaluator {
+	var out vector.Vector
+	operands, match := newMatcher(e)
+	evaluate := c.arguments(operands)
+	unknownIfAbsent := e.Op == plan.In && slices.ContainsFunc(e.Args[1:], func(item *plan.Expr) bool { return item.Value.Null })
+	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
+		args, err := evaluate(b, rows)
+		if err != nil {
+			return nil, err
+		}
+		out.Fill(types.IntKind, types.Value{Null: unknownIfAbsent}, len(rows))
+		for _, i := range match(args) {
+			if out.Ints[i] = 1; unknownIfAbsent {
+				out.Nulls[i] = false
+			}
+		}
+		if e.Op != plan.IsNull && e.Op != plan.NotDistinct {
+			for _, arg := range args {
+				out.AddNulls(arg)
+			}
+		}
+		return &out, nil
+	}
+}

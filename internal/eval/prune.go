@@ -1,0 +1,49 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// MayHold reports whether a condition could be true of a row, given statistics of the rows' columns.
+func MayHold(e *plan.Expr, statsOf func(plan.ColumnID) plan.Stats) bool {
+	mayHold := func(term *plan.Expr) bool { return MayHold(term, statsOf) }
+	switch {
+	case e.Op == plan.And:
+		return !slices.ContainsFunc(e.Args, func(term *plan.Expr) bool { return !mayHold(term) })
+	case e.Op == plan.Or:
+		return slices.ContainsFunc(e.Args, mayHold)
+	case e.Op == plan.Not && e.Args[0].Op == plan.IsNull && e.Args[0].Args[0].Op == plan.ColumnRef:
+		return !statsOf(e.Args[0].Args[0].Column).OnlyNulls
+	case len(e.Args) == 0 || e.Args[0].Bare().Op != plan.ColumnRef:
+		return true
+	}
+	stats := statsOf(e.Args[0].Bare().Column)
+	switch {
+	case e.Op == plan.IsNull:
+		return !stats.NoNulls
+	case e.Op == plan.In:
+		return slices.ContainsFunc(e.Args[1:], func(item *plan.Expr) bool { return mayCompare(plan.Equal, stats, item) })
+	case e.Op.IsComparison() && e.Args[1].Op == plan.Constant:
+		return mayCompare(e.Op, stats, e.Args[1])
+	}
+	return true
+}
+
+func mayCompare(op plan.Op, stats plan.Stats, bound *plan.Expr) bool {
+	if stats.OnlyNulls || bound.Value.Null {
+		return false
+	}
+	if !stats.Bounded {
+		return true
+	}
+	kind := bound.Type.Kind()
+	for order := types.Compare(kind, stats.Min, bound.Value); order <= types.Compare(kind, stats.Max, bound.Value); order++ {
+		if op.Accepts(order) {
+			return true
+		}
+	}
+	return false
+}

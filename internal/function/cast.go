@@ -1,0 +1,215 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// Cast returns e converted to a type. A value that does not convert fails the query.
+func Cast(e *plan.Expr, to types.Type) (*plan.Expr, error) { return newCast(plan.Cast, e, to) }
+
+// TryCast is Cast, with NULL for a value that does not convert.
+func TryCast(e *plan.Expr, to types.Type) (*plan.Expr, error) { return newCast(plan.TryCast, e, to) }
+
+func newCast(op plan.Op, e *plan.Expr, to types.Type) (*plan.Expr, error) {
+	switch {
+	case e.Type == types.Null && e.Op == plan.Constant:
+		return plan.NullOf(to), nil
+	case e.Type == to && e.Literal:
+		return plan.Const(to, e.Value), nil
+	case e.Type == to:
+		return e, nil
+	case converter(e.Type, to) == nil:
+		return nil, fmt.Errorf("cannot cast %s to %s", e.Type, to)
+	}
+	return &plan.Expr{Op: op, Type: to, Args: []*plan.Expr{e}}, nil
+}
+
+// A conversion converts a value that is not NULL, and reports whether it could.
+type conversion func(types.Value) (types.Value, bool)
+
+func converter(from, to types.Type) conversion {
+	fromExact := from.IsExact() || from == types.Boolean
+	switch {
+	case from == types.Null || to.Contains(from):
+		return func(v types.Value) (types.Value, bool) { return v, true }
+	case from == types.Varchar:
+		return func(v types.Value) (types.Value, bool) { return to.Parse(v.Str) }
+	case to == types.Varchar:
+		return func(v types.Value) (types.Value, bool) { return types.Value{Str: from.Format(v)}, true }
+	case fromExact && to == types.Boolean:
+		return func(v types.Value) (types.Value, bool) { return types.BoolValue(v != types.Value{}), true }
+	case from.IsFloat() && to == types.Boolean:
+		return func(v types.Value) (types.Value, bool) { return types.BoolValue(v.Float() != 0), true }
+	case fromExact && to.IsExact():
+		return func(v types.Value) (types.Value, bool) {
+			scaled, fits := v.Exact().Rescale(int(to.Scale) - int(from.Scale))
+			return types.ExactValue(to, scaled), fits && to.Holds(scaled)
+		}
+	case fromExact && to.IsFloat():
+		return func(v types.Value) (types.Value, bool) {
+			return types.FloatValue(roundTo(to, exactToFloat(v.Exact(), int(from.Scale)))), true
+		}
+	case from.IsFloat() && to.IsExact():
+		return func(v types.Value) (types.Value, bool) { return floatToExact(v.Float(), to) }
+	case from.IsFloat() && to.IsFloat():
+		return func(v types.Value) (types.Value, bool) {
+			f := roundTo(to, v.Float())
+			return types.FloatValue(f), !math.IsInf(f, 0) || math.IsInf(v.Float(), 0)
+		}
+	case from.IsInstant() && to.IsInstant():
+		return func(v types.Value) (types.Value, bool) { return convertInstant(v.Int, from, to) }
+	case from.IsTimestamp() && to == types.Time:
+		return func(v types.Value) (types.Value, bool) {
+			micros, _ := convertInstant(v.Int, from, types.Timestamp)
+			_, clock := types.FloorDiv(micros.Int, types.MicrosPerDay)
+			return types.Value{Int: clock}, from.IsFinite(v.Int)
+		}
+	}
+	return nil
+}
+
+func roundTo(t types.Type, f float64) float64 {
+	if t == types.Float {
+		return float64(float32(f))
+	}
+	return f
+}
+
+// exactToFloat divides only numbers that a float64 holds exactly, so that it rounds once.
+func exactToFloat(v types.Int128, scale int) float64 {
+	f := v.Float64()
+	if scale == 0 || math.Abs(f) < 1<<53 && scale <= 22 {
+		return f / math.Pow10(scale)
+	}
+	f, _ = strconv.ParseFloat(string(v.Append(nil))+"e-"+strconv.Itoa(scale), 64)
+	return f
+}
+
+func floatToExact(f float64, to types.Type) (types.Value, bool) {
+	if to.IsInteger() {
+		f = math.RoundToEven(f)
+	} else {
+		f = math.Round(f * math.Pow10(int(to.Scale)))
+	}
+	v, fits := types.FromFloat64(f)
+	return types.ExactValue(to, v), fits && to.Holds(v)
+}
+
+func convertInstant(v int64, from, to types.Type) (types.Value, bool) {
+	if !from.IsFinite(v) {
+		return types.Value{Int: (v>>63 | 1) * to.Infinity()}, true
+	}
+	days, ticks := types.FloorDiv(v, from.TicksPerDay())
+	switch {
+	case to == types.Date:
+		ticks = 0
+	case from == types.TimestampNS:
+		ticks = (ticks + 500 - int64(vector.Bit(v < 0))) / 1000
+	case to == types.TimestampNS:
+		ticks *= 1000
+	}
+	v, fits := to.Instant(days, ticks)
+	return types.Value{Int: v}, fits
+}
+
+func castKernel(e *plan.Expr) Kernel {
+	from, to := e.Args[0].Type, e.Type
+	if to == types.Varchar {
+		return formatKernel(from)
+	}
+	convert := converter(from, to)
+	general := rowFunc(func(args []types.Value) (types.Value, error) {
+		v, ok := convert(args[0])
+		switch {
+		case ok:
+			return v, nil
+		case e.Op == plan.TryCast:
+			return types.Value{Null: true}, nil
+		}
+		return v, fmt.Errorf("cannot convert %s to %s", quote(from.Format(args[0])), to)
+	}).kernel()
+	if fast := fastCast(from, to); fast != nil {
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			if fast(out, args[0].Ints) {
+				return nil
+			}
+			return general(out, args)
+		}
+	}
+	return general
+}
+
+// quote shows the start of a user's value in a message.
+func quote(text string) string {
+	if utf8.RuneCountInString(text) > 80 {
+		return fmt.Sprintf("%.80q...", text)
+	}
+	return strconv.Quote(text)
+}
+
+// fastCast returns a loop for a common cast from a 64-bit number, or nil.
+// The loop reports false if the batch has a value that needs the general conversion.
+func fastCast(from, to types.Type) func(out *vector.Vector, in []int64) bool {
+	shift := int(to.Scale) - int(from.Scale)
+	switch {
+	case !from.IsExact() || from.Kind() != types.IntKind:
+		return nil
+	case to == types.Double:
+		divisor := math.Pow10(int(from.Scale))
+		return func(out *vector.Vector, in []int64) bool {
+			var magnitudes int64
+			floats := out.Floats()[:len(in)]
+			for i, v := range in {
+				floats[i] = float64(v) / divisor
+				magnitudes |= v ^ v>>63
+			}
+			return magnitudes < 1<<53 || from.Scale == 0
+		}
+	case !to.IsExact() || shift < 0 || shift > types.MaxIntPrecision:
+		return nil
+	case to.Kind() == types.IntKind:
+		factor, span := int64(types.Pow10(shift).Lo), spanOf(to)
+		inputs := intSpan{span.least / factor, uint64((span.least+int64(span.width))/factor - span.least/factor)}
+		return func(out *vector.Vector, in []int64) bool {
+			outside, ints := 0, out.Ints[:len(in)]
+			for i, v := range in {
+				ints[i] = v * factor
+				outside |= inputs.excludes(v)
+			}
+			return outside == 0
+		}
+	case to.WholeDigits() >= from.WholeDigits() && !to.IsUnsigned():
+		factor := int64(types.Pow10(shift).Lo)
+		return func(out *vector.Vector, in []int64) bool {
+			wides := out.Wides[:len(in)]
+			for i, v := range in {
+				wides[i] = types.Mul64(v, factor)
+			}
+			return true
+		}
+	}
+	return nil
+}
+
+func formatKernel(from types.Type) Kernel {
+	var text []byte
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		text = text[:0]
+		values := out.Strings()
+		for row := range values {
+			// If text moves as it grows, earlier strings keep the old copy alive.
+			start := len(text)
+			text = from.Append(text, args[0].Value(row))
+			values[row] = memory.String(text[start:])
+		}
+		return nil
+	}
+}

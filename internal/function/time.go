@@ -1,0 +1,187 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// intervalLength is the function that gives an interval in microseconds. SQL cannot name it.
+const intervalLength = "Length"
+
+var (
+	errIntervalRange = errors.New("interval overflow")
+	errInstantRange  = errors.New("date or timestamp overflow")
+)
+
+func timeFunctions() map[string][]overload {
+	functions := map[string][]overload{
+		"+": slices.Concat(
+			commutes(shiftDate(1), types.Date, types.Date, types.Integer),
+			commutes(shiftTimestamp(1), types.Timestamp, types.Timestamp, types.Interval),
+			commutes(shiftTimestamp(1), types.TimestampTZ, types.TimestampTZ, types.Interval),
+			[]overload{typed(addIntervals(1), types.Interval, types.Interval, types.Interval)}),
+		"-": {
+			typed(subtractDates, types.BigInt, types.Date, types.Date),
+			typed(shiftDate(-1), types.Date, types.Date, types.Integer),
+			typed(subtractTimestamps, types.Interval, types.TimestampTZ, types.TimestampTZ),
+			typed(shiftTimestamp(-1), types.Timestamp, types.Timestamp, types.Interval),
+			typed(shiftTimestamp(-1), types.TimestampTZ, types.TimestampTZ, types.Interval),
+			typed(addIntervals(-1), types.Interval, types.Interval, types.Interval),
+			typed(func(args []types.Value) (types.Value, error) {
+				return addIntervals(-1)([]types.Value{{}, args[0]})
+			}, types.Interval, types.Interval),
+		},
+		"*": commutes(func(args []types.Value) (types.Value, error) {
+			return intervalValue(types.Unpack(args[0].Wide).Scale(args[1].Float()))
+		}, types.Interval, types.Interval, types.Double),
+		"/": {typed(func(args []types.Value) (types.Value, error) {
+			return intervalValue(types.Unpack(args[0].Wide).Scale(1 / args[1].Float()))
+		}, types.Interval, types.Interval, types.Double)},
+		intervalLength: {rowwise(func(args []types.Value) (types.Value, error) {
+			return types.Value{Wide: types.Unpack(args[0].Wide).Length()}, nil
+		}, types.HugeInt, types.Interval)},
+		"date_part": {
+			rowwise(namedPart(types.Date), types.BigInt, types.Varchar, types.Date),
+			rowwise(namedPart(types.Timestamp), types.BigInt, types.Varchar, types.TimestampTZ),
+		},
+	}
+	for _, name := range strings.Fields("millennia centuries decades years quarters months weeks days hours minutes seconds milliseconds microseconds") {
+		unit, _ := types.DurationUnit(name)
+		functions["to_"+name] = []overload{rowwise(func(args []types.Value) (types.Value, error) {
+			return intervalValue(unit.Scale(args[0].Float()))
+		}, types.Interval, types.Double)}
+	}
+	for name, part := range dateParts {
+		of := func(t types.Type) rowFunc {
+			return func(args []types.Value) (types.Value, error) { return part.of(t, args[0].Int), nil }
+		}
+		functions[name] = []overload{
+			rowwise(of(types.Date), types.BigInt, types.Date),
+			rowwise(of(types.Timestamp), types.BigInt, types.TimestampTZ),
+		}
+	}
+	return functions
+}
+
+// typed is rowwise for an operator that is overloaded too widely to guess what a quoted literal means.
+// Only an interval may be written as one.
+func typed(f rowFunc, result types.Type, params ...types.Type) overload {
+	o := rowwise(f, result, params...)
+	suits := o.signature
+	o.signature = func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+		args = slices.Clone(args)
+		for i, arg := range args {
+			if i < len(params) && isTextLiteral(arg) && params[i] != types.Interval {
+				return nil, result, false
+			}
+			if arg.Type == types.TimestampNS {
+				args[i] = plan.NullOf(types.Timestamp)
+			}
+		}
+		return suits(args)
+	}
+	return o
+}
+
+// commutes is typed for both orders of two arguments.
+func commutes(f rowFunc, result, left, right types.Type) []overload {
+	swapped := func(args []types.Value) (types.Value, error) {
+		args[0], args[1] = args[1], args[0]
+		return f(args)
+	}
+	return []overload{typed(f, result, left, right), typed(swapped, result, right, left)}
+}
+
+func intervalValue(d types.Duration, ok bool) (types.Value, error) {
+	packed, fits := d.Pack()
+	if !ok || !fits {
+		return types.Value{}, errIntervalRange
+	}
+	return types.Value{Wide: packed}, nil
+}
+
+func instantValue(v int64, ok bool) (types.Value, error) {
+	if !ok {
+		return types.Value{}, errInstantRange
+	}
+	return types.Value{Int: v}, nil
+}
+
+func signedDuration(v types.Value, sign int64) types.Duration {
+	d := types.Unpack(v.Wide)
+	return types.Duration{Months: sign * d.Months, Days: sign * d.Days, Micros: sign * d.Micros}
+}
+
+func addIntervals(sign int64) rowFunc {
+	return func(args []types.Value) (types.Value, error) {
+		a, b := types.Unpack(args[0].Wide), signedDuration(args[1], sign)
+		return intervalValue(types.Duration{Months: a.Months + b.Months, Days: a.Days + b.Days, Micros: a.Micros + b.Micros}, true)
+	}
+}
+
+func shiftDate(sign int64) rowFunc {
+	return func(args []types.Value) (types.Value, error) {
+		if !types.Date.IsFinite(args[0].Int) {
+			return args[0], nil
+		}
+		return instantValue(types.Date.Instant(args[0].Int, sign*args[1].Int))
+	}
+}
+
+func shiftTimestamp(sign int64) rowFunc {
+	return func(args []types.Value) (types.Value, error) {
+		return instantValue(signedDuration(args[1], sign).AddTo(args[0].Int))
+	}
+}
+
+func subtractDates(args []types.Value) (types.Value, error) {
+	return types.Value{Int: args[0].Int - args[1].Int}, nil
+}
+
+func subtractTimestamps(args []types.Value) (types.Value, error) {
+	a, b := args[0].Int, args[1].Int
+	difference, _ := types.Wide(a).Sub(types.Wide(b))
+	micros, fits := difference.Int64()
+	return intervalValue(types.Duration{Days: micros / types.MicrosPerDay, Micros: micros % types.MicrosPerDay},
+		fits && max(a, b, -a, -b) < math.MaxInt64)
+}
+
+// A datePart is one field of a moment in UTC.
+type datePart func(time.Time) int
+
+var dateParts = map[string]datePart{
+	"year":    time.Time.Year,
+	"quarter": func(t time.Time) int { return (int(t.Month()) + 2) / 3 },
+	"month":   func(t time.Time) int { return int(t.Month()) },
+	"day":     time.Time.Day,
+	"hour":    time.Time.Hour,
+	"minute":  time.Time.Minute,
+	"second":  time.Time.Second,
+}
+
+func (part datePart) of(t types.Type, v int64) types.Value {
+	switch {
+	case !t.IsFinite(v):
+		return types.Value{Null: true}
+	case t == types.Date:
+		return types.Value{Int: int64(part(types.Midnight(v)))}
+	}
+	return types.Value{Int: int64(part(time.UnixMicro(v).UTC()))}
+}
+
+func namedPart(t types.Type) rowFunc {
+	return func(args []types.Value) (types.Value, error) {
+		part := dateParts[strings.TrimSuffix(strings.ToLower(args[0].Str), "s")]
+		if part == nil {
+			return types.Value{}, fmt.Errorf("the date part %s is not supported", quote(args[0].Str))
+		}
+		return part.of(t, args[1].Int), nil
+	}
+}

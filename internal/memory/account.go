@@ -1,0 +1,99 @@
+package memory
+
+import "unsafe"
+
+// An Allocator hands out uninitialised memory, aligned for any value.
+type Allocator interface {
+	Alloc(size int) ([]byte, error)
+	// Free takes back a slice that starts where one from Alloc did, or nil.
+	Free([]byte)
+}
+
+// Heap allocates from the Go heap, without limit. It serves small work outside a query.
+type Heap struct{}
+
+// Alloc implements Allocator.
+func (Heap) Alloc(size int) ([]byte, error) { return make([]byte, size, size+8), nil }
+
+// Free implements Allocator.
+func (Heap) Free([]byte) {}
+
+// An Account allocates from a pool for one owner. Closing it frees all that the owner still
+// holds, so a failed operator has nothing to unwind.
+type Account struct {
+	pool                 *Pool
+	parent               *Account
+	live                 map[*byte]extent
+	usedBytes, peakBytes int64 // including those of children
+}
+
+// NewAccount opens an account.
+func (p *Pool) NewAccount() *Account { return &Account{pool: p, live: map[*byte]extent{}} }
+
+// Child opens an account whose use also counts in a's figures. It is closed on its own.
+func (a *Account) Child() *Account {
+	child := a.pool.NewAccount()
+	child.parent = a
+	return child
+}
+
+// Alloc implements Allocator. It spills to make room, so the caller must hold no lock that a Spiller needs.
+func (a *Account) Alloc(size int) ([]byte, error) {
+	p, rounded := a.pool, roundToPages(max(size, 1))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.makeRoom(int64(rounded)); err != nil {
+		return nil, err
+	}
+	e, err := p.take(rounded)
+	if err != nil {
+		return nil, err
+	}
+	buf := p.bytesOf(e)
+	a.live[&buf[0]] = e
+	a.count(e.size)
+	return buf[:size], nil
+}
+
+// Free implements Allocator.
+func (a *Account) Free(buf []byte) {
+	if cap(buf) == 0 {
+		return
+	}
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	a.free(unsafe.SliceData(buf))
+}
+
+func (a *Account) free(start *byte) {
+	e, ok := a.live[start]
+	if !ok {
+		panic("memory: freeing a buffer that this account does not hold")
+	}
+	delete(a.live, start)
+	a.count(-e.size)
+	a.pool.give(e)
+}
+
+func (a *Account) count(size int) {
+	for ; a != nil; a = a.parent {
+		a.usedBytes += int64(size)
+		a.peakBytes = max(a.peakBytes, a.usedBytes)
+	}
+}
+
+// PeakBytes returns the most that a and its children have held at once.
+func (a *Account) PeakBytes() int64 {
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	return a.peakBytes
+}
+
+// Close frees everything that a holds. Repeated calls are harmless.
+func (a *Account) Close() {
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	for start := range a.live {
+		a.free(start)
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !invariants
+
+package memory
+
+func poison([]byte) {}

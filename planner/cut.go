@@ -1,0 +1,92 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// maxTopRows is the most rows that a sort keeps for a LIMIT. Past it, sorting everything is as fast, and can spill.
+const maxTopRows = 20_000
+
+// cut puts an exchange wherever rows must move between tasks. The scheduler may drop one that
+// measurements make needless.
+func (p *planner) cut(n plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.Aggregate:
+		return p.cutAggregate(n, p.cut(n.Input))
+	case *plan.Join:
+		return p.cutJoin(*n)
+	case *plan.Sort:
+		return n.With(p.exchange(plan.Exchange{Input: p.cut(n.Input), Route: plan.ByRange, Order: n.Keys}))
+	case *plan.Limit:
+		return p.cutLimit(n)
+	}
+	return plan.MapInputs(n, p.cut)
+}
+
+func (p *planner) exchange(x plan.Exchange) *plan.Exchange {
+	e := p.estimate(x.Input)
+	p.lastID++
+	x.ID, x.Rows, x.MaxRows, x.RowBytes = p.lastID, e.rows, e.maxRows, p.rowBytes(x.Input)
+	return &x
+}
+
+func (p *planner) cutJoin(j plan.Join) plan.Node {
+	side := func(input plan.Node, keys []plan.Column, leftover plan.Leftover) plan.Node {
+		x := plan.Exchange{Input: input, Keys: keys, Nulls: plan.DropNulls}
+		if leftover == plan.UnmatchedRows {
+			x.Nulls = plan.SetNullsApart
+		}
+		return p.exchange(x)
+	}
+	leftKeys, rightKeys := j.KeyColumns()
+	right := p.cut(j.Right)
+	if !j.Kind.EmitsPairs() && j.Kind.RightLeftover() == plan.NoRows && len(rightKeys) > 0 {
+		// Only whether a right row exists matters, so its repeats need not travel.
+		right = &plan.Aggregate{Input: right, Keys: right.Columns(), Partial: true}
+	}
+	j.Right = side(right, rightKeys, j.Kind.RightLeftover())
+	j.Left = side(p.cut(j.Left), leftKeys, j.Kind.LeftLeftover())
+	p.lastJoin++
+	j.ID = p.lastJoin
+	return &j
+}
+
+func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
+	kept := limit.Count + limit.Offset
+	switch input := limit.Input.(type) {
+	case *plan.Project:
+		// Fewer rows to compute, and a sort may lie beneath.
+		return input.With(p.cutLimit(&plan.Limit{Input: input.Input, Count: limit.Count, Offset: limit.Offset}))
+	case *plan.Sort:
+		if kept > 0 && kept <= maxTopRows {
+			top := &plan.Sort{Keys: input.Keys, Limit: kept}
+			sorted := top.With(p.exchange(plan.Exchange{Input: top.With(p.cut(input.Input))}))
+			if limit.Offset == 0 {
+				return sorted
+			}
+			return p.exchange(plan.Exchange{Input: limit.With(sorted), Route: plan.InOrder})
+		}
+	}
+	if limit.Count == 0 {
+		return &plan.Values{Output: limit.Columns()}
+	}
+	return p.exchange(plan.Exchange{Input: limit.With(p.cut(limit.Input)), Route: plan.InOrder})
+}
+
+// cutAggregate combines rows where they are, and merges the partial results after an exchange.
+func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node) plan.Node {
+	if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Distinct }) {
+		below, above := p.splitDistinct(n, input)
+		return p.cutAggregate(above, above.Input.With(p.cutAggregate(below, below.Input)))
+	}
+	partial := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}
+	final := &plan.Aggregate{Keys: n.Keys}
+	for _, call := range n.Calls {
+		state := p.ids.NewColumn(call.Output.Name, call.Output.Type)
+		partial.Calls = append(partial.Calls, plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state})
+		final.Calls = append(final.Calls, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output})
+	}
+	return final.With(p.exchange(plan.Exchange{Input: partial, Keys: n.Keys}))
+}

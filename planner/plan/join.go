@@ -1,0 +1,110 @@
+package plan
+
+import "slices"
+
+// Join pairs the rows of Left and Right whose keys are equal and for which the conditions hold.
+// When it runs, Right is built into a hash table and Left probes it.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	Keys        []JoinKey
+	Conditions  []*Expr
+	Output      []Column
+	// NullAware marks the anti join of NOT IN, which has one key and no conditions.
+	// A NULL key on either side counts as a match.
+	NullAware bool
+	// ID tells a physical plan's joins apart.
+	ID int
+}
+
+// A JoinKey is a column of each side, stored alike.
+type JoinKey struct {
+	Left, Right Column
+}
+
+// A JoinKind says which rows a join emits.
+type JoinKind uint8
+
+// The kinds of join.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+	SemiJoin // left rows that have a match
+	AntiJoin // left rows that have none
+	RightSemiJoin
+	RightAntiJoin
+)
+
+// Leftover is which of one side's rows a join emits alone, once it knows whether they matched.
+type Leftover uint8
+
+// The kinds of leftover.
+const (
+	NoRows Leftover = iota
+	MatchedRows
+	UnmatchedRows
+)
+
+var joinKinds = [...]struct {
+	name        string
+	swapped     JoinKind
+	left, right Leftover
+}{
+	InnerJoin:     {"inner", InnerJoin, NoRows, NoRows},
+	LeftJoin:      {"left", RightJoin, UnmatchedRows, NoRows},
+	RightJoin:     {"right", LeftJoin, NoRows, UnmatchedRows},
+	FullJoin:      {"full", FullJoin, UnmatchedRows, UnmatchedRows},
+	SemiJoin:      {"semi", RightSemiJoin, MatchedRows, NoRows},
+	AntiJoin:      {"anti", RightAntiJoin, UnmatchedRows, NoRows},
+	RightSemiJoin: {"right semi", SemiJoin, NoRows, MatchedRows},
+	RightAntiJoin: {"right anti", AntiJoin, NoRows, UnmatchedRows},
+}
+
+func (k JoinKind) String() string { return joinKinds[k].name }
+
+// EmitsPairs reports whether matching rows come out side by side.
+func (k JoinKind) EmitsPairs() bool { return k <= FullJoin }
+
+// LeftLeftover returns which left rows come out alone.
+func (k JoinKind) LeftLeftover() Leftover { return joinKinds[k].left }
+
+// RightLeftover returns which right rows come out alone.
+func (k JoinKind) RightLeftover() Leftover { return joinKinds[k].right }
+
+// NewJoin returns a join that emits every column it can.
+func NewJoin(kind JoinKind, left, right Node, conditions []*Expr) *Join {
+	j := &Join{Kind: kind, Left: left, Right: right, Conditions: conditions}
+	switch {
+	case kind.EmitsPairs():
+		j.Output = slices.Concat(left.Columns(), right.Columns())
+	case kind.LeftLeftover() != NoRows:
+		j.Output = left.Columns()
+	default:
+		j.Output = right.Columns()
+	}
+	return j
+}
+
+// Swapped returns the same join with its sides exchanged.
+func (n Join) Swapped() *Join {
+	keys := make([]JoinKey, len(n.Keys))
+	for i, key := range n.Keys {
+		keys[i] = JoinKey{key.Right, key.Left}
+	}
+	n.Kind, n.Left, n.Right, n.Keys = joinKinds[n.Kind].swapped, n.Right, n.Left, keys
+	return &n
+}
+
+// CanSwap reports whether Swapped costs no more for each pair. A semi or anti join with conditions
+// can stop at a row's first match only while that row is probing.
+func (n *Join) CanSwap() bool { return n.Kind.EmitsPairs() || len(n.Conditions) == 0 && !n.NullAware }
+
+// KeyColumns returns the key columns of each side.
+func (n *Join) KeyColumns() (left, right []Column) {
+	for _, key := range n.Keys {
+		left, right = append(left, key.Left), append(right, key.Right)
+	}
+	return left, right
+}

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/types"
+)
+
+// A Node is a relational operator.
+type Node interface {
+	Columns() []Column
+	Inputs() []Node
+	// With returns a copy that has other inputs.
+	With(inputs ...Node) Node
+	// String describes the node, without its inputs.
+	String() string
+}
+
+// MapInputs returns a copy of n with f applied to each input.
+func MapInputs(n Node, f func(Node) Node) Node {
+	inputs := n.Inputs()
+	if len(inputs) == 0 {
+		return n
+	}
+	for i, input := range inputs {
+		inputs[i] = f(input)
+	}
+	return n.With(inputs...)
+}
+
+// Scan reads a table.
+type Scan struct {
+	Table   *Table
+	Read    []Column // what Filters and Output need
+	Fields  []int    // the table's field for each of Read
+	Filters []*Expr
+	Output  []Column
+}
+
+// Values is a list of rows of constant expressions.
+type Values struct {
+	Output []Column
+	Rows   [][]*Expr
+}
+
+// Series counts from Start, by Step.
+type Series struct {
+	Output            Column
+	Start, Step, Rows int64
+}
+
+// Filter keeps the rows for which every condition is true.
+type Filter struct {
+	Input      Node
+	Conditions []*Expr
+	Output     []Column
+}
+
+// Project computes one expression for each output column.
+type Project struct {
+	Input  Node
+	Output []Column
+	Exprs  []*Expr
+}
+
+// Expand emits each row once for each branch, projected by that branch's expressions.
+type Expand struct {
+	Input    Node
+	Output   []Column
+	Branches [][]*Expr
+}
+
+// Aggregate emits one row for each distinct value of Keys, or exactly one row if there are none.
+type Aggregate struct {
+	Input Node
+	Keys  []Column
+	Calls []AggregateCall
+	// Partial lets a group come out several times, to be merged after an exchange.
+	Partial bool
+}
+
+// An AggregateCall is one aggregate function of an input column.
+type AggregateCall struct {
+	Func     AggregateFunc
+	Arg      Column // zero for CountRows
+	Distinct bool
+	Output   Column
+}
+
+// An AggregateFunc is a primitive aggregate. The binder builds others, such as avg, from these.
+type AggregateFunc uint8
+
+// The aggregate functions.
+const (
+	CountRows AggregateFunc = iota
+	Count
+	AddCounts // a sum of counts: a BIGINT, and 0 rather than NULL for no rows
+	Sum
+	Min
+	Max
+)
+
+// Merge returns the function that combines partial results of f.
+func (f AggregateFunc) Merge() AggregateFunc {
+	if f == CountRows || f == Count {
+		return AddCounts
+	}
+	return f
+}
+
+// Sort orders rows. With a Limit other than zero, it keeps only that many.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+	Limit int64
+}
+
+// A SortKey is one column of an ordering.
+type SortKey struct {
+	Column                 Column
+	Descending, NullsFirst bool
+}
+
+// Limit skips Offset rows and keeps the next Count.
+type Limit struct {
+	Input         Node
+	Count, Offset int64
+}
+
+// NoLimit is the Count of a Limit that only skips.
+const NoLimit = 1 << 62
+
+// Keep returns n with only the given columns, in that order.
+func Keep(n Node, columns []Column) Node {
+	if slices.Equal(n.Columns(), columns) {
+		return n
+	}
+	return &Project{Input: n, Output: columns, Exprs: Refs(columns)}
+}
+
+// Where returns the rows of n for which the conditions hold.
+func Where(n Node, conditions ...*Expr) Node {
+	if len(conditions) == 0 {
+		return n
+	}
+	return &Filter{Input: n, Conditions: conditions, Output: n.Columns()}
+}
+
+// An Extension adds computed columns to a node.
+type Extension struct {
+	project Project
+	ids     *IDs
+}
+
+// Extend starts an extension of n.
+func Extend(n Node, ids *IDs) *Extension {
+	return &Extension{Project{Input: n, Output: slices.Clone(n.Columns()), Exprs: Refs(n.Columns())}, ids}
+}
+
+// Column returns the column that holds e, adding one if none does.
+func (x *Extension) Column(e *Expr) Column {
+	p := &x.project
+	at := slices.IndexFunc(p.Exprs, e.Same)
+	if at < 0 {
+		at = len(p.Exprs)
+		p.Output, p.Exprs = append(p.Output, x.ids.NewColumn(e.String(), e.Type)), append(p.Exprs, e)
+	}
+	return p.Output[at]
+}
+
+// Node returns the node with the columns added so far.
+func (x *Extension) Node() Node {
+	if len(x.project.Output) == len(x.project.Input.Columns()) {
+		return x.project.Input
+	}
+	p := x.project
+	return &p
+}
+
+// Kinds returns how each column is stored.
+func Kinds(columns []Column) []types.Kind {
+	kinds := make([]types.Kind, len(columns))
+	for i, c := range columns {
+		kinds[i] = c.Type.Kind()
+	}
+	return kinds
+}
+
+// MapExprs returns a copy of n with f applied to each of its own expressions.
+func MapExprs(n Node, f func(*Expr) *Expr) Node {
+	each := func(exprs []*Expr) []*Expr {
+		mapped := make([]*Expr, len(exprs))
+		for i, e := range exprs {
+			mapped[i] = f(e)
+		}
+		return mapped
+	}
+	switch n := n.(type) {
+	case *Filter:
+		return &Filter{n.Input, each(n.Conditions), n.Output}
+	case *Project:
+		return &Project{n.Input, n.Output, each(n.Exprs)}
+	case *Join:
+		mapped := *n
+		mapped.Conditions = each(n.Conditions)
+		return &mapped
+	case *Values:
+		mapped := &Values{Output: n.Output}
+		for _, row := range n.Rows {
+			mapped.Rows = append(mapped.Rows, each(row))
+		}
+		return mapped
+	}
+	return n
+}

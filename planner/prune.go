@@ -1,0 +1,65 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// prune drops the columns that nothing needs. The result has the needed columns of n, and may have others.
+func prune(n plan.Node, needed []plan.Column) plan.Node {
+	switch n := n.(type) {
+	case *plan.Scan:
+		scan := &plan.Scan{Table: n.Table, Filters: n.Filters, Output: among(n.Output, needed)}
+		scan.Read = among(n.Read, slices.Concat(needed, plan.Inputs(n.Filters...)))
+		for _, at := range plan.Positions(n.Read, scan.Read) {
+			scan.Fields = append(scan.Fields, n.Fields[at])
+		}
+		return scan
+	case *plan.Filter:
+		input := prune(n.Input, slices.Concat(needed, plan.Inputs(n.Conditions...)))
+		return &plan.Filter{Input: input, Conditions: n.Conditions, Output: among(n.Output, needed)}
+	case *plan.Project:
+		project := &plan.Project{Output: among(n.Output, needed)}
+		for _, at := range plan.Positions(n.Output, project.Output) {
+			project.Exprs = append(project.Exprs, n.Exprs[at])
+		}
+		project.Input = prune(n.Input, plan.Inputs(project.Exprs...))
+		if slices.EqualFunc(project.Exprs, plan.Refs(project.Output), (*plan.Expr).Same) {
+			return plan.Keep(project.Input, project.Output)
+		}
+		return project
+	case *plan.Aggregate:
+		aggregate, inputs := &plan.Aggregate{Keys: n.Keys, Partial: n.Partial}, slices.Clone(n.Keys)
+		for _, call := range n.Calls {
+			if plan.Position(needed, call.Output.ID) >= 0 {
+				aggregate.Calls, inputs = append(aggregate.Calls, call), append(inputs, call.Arg)
+			}
+		}
+		return aggregate.With(prune(n.Input, inputs))
+	case *plan.Join:
+		left, right := n.KeyColumns()
+		inputs := slices.Concat(needed, left, right, plan.Inputs(n.Conditions...))
+		join := *n
+		join.Output = among(n.Output, needed)
+		return join.With(pruneExactly(n.Left, inputs), pruneExactly(n.Right, inputs))
+	case *plan.Sort:
+		needed = slices.Clone(needed)
+		for _, key := range n.Keys {
+			needed = append(needed, key.Column)
+		}
+	}
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return pruneExactly(input, needed) })
+}
+
+// pruneExactly is prune for an input that is stored, where a spare column would cost memory.
+func pruneExactly(n plan.Node, needed []plan.Column) plan.Node {
+	n = prune(n, needed)
+	return plan.Keep(n, among(n.Columns(), needed))
+}
+
+// among returns those of columns that are wanted, in their order.
+func among(columns, wanted []plan.Column) []plan.Column {
+	kept, _ := split(columns, func(c plan.Column) bool { return plan.Position(wanted, c.ID) >= 0 })
+	return kept
+}

@@ -1,0 +1,327 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/darkwing/ast"
+
+	"github.com/shufsql/shufsql/internal/eval"
+	"github.com/shufsql/shufsql/internal/function"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// An exprBinder binds the expressions of one clause.
+type exprBinder struct {
+	*binder
+	scope *scope
+	query *selectBinder // for its aliases and aggregates; nil where neither applies
+	// noAggregatesIn names the clause, if it may hold no aggregate.
+	noAggregatesIn string
+	// prefersAliases lets an alias hide a column that is not a group key.
+	prefersAliases bool
+}
+
+var comparisons = map[ast.ExpressionType]plan.Op{
+	ast.CompareEqual: plan.Equal, ast.CompareNotEqual: plan.NotEqual,
+	ast.CompareLessThan: plan.Less, ast.CompareLessThanOrEqual: plan.LessOrEqual,
+	ast.CompareGreaterThan: plan.Greater, ast.CompareGreaterThanOrEqual: plan.GreaterOrEqual,
+	ast.CompareNotDistinctFrom: plan.NotDistinct, ast.CompareDistinctFrom: plan.NotDistinct,
+}
+
+func (x exprBinder) expr(tree ast.Expr) (*plan.Expr, error) {
+	defer x.enter(tree)()
+	if err := x.checkSize(); err != nil {
+		return nil, err
+	}
+	e, err := x.dispatch(tree)
+	if err != nil {
+		return nil, x.locate(err)
+	}
+	return e, nil
+}
+
+func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
+	switch tree := tree.(type) {
+	case *ast.ColumnRefExpression:
+		return x.column(tree)
+	case *ast.ConstantExpression:
+		return x.literal(tree)
+	case *ast.FunctionExpression:
+		return x.call(tree)
+	case *ast.OperatorExpression:
+		return x.operator(tree)
+	case *ast.CastExpression:
+		return x.cast(tree)
+	case *ast.CaseExpression:
+		return x.caseWhen(tree)
+	case *ast.ComparisonExpression:
+		return x.comparison(tree)
+	case *ast.BetweenExpression:
+		return x.between(tree)
+	case *ast.ConjunctionExpression:
+		return x.conjunction(tree)
+	case *ast.SubqueryExpression:
+		if tree.SubqueryType == ast.SubqueryScalar {
+			return nil, x.unsupported("a scalar subquery")
+		}
+		return nil, x.unsupported("an EXISTS, IN or ANY subquery, other than as a whole condition of WHERE,")
+	case *ast.WindowExpression:
+		return nil, x.unsupported("a window function (OVER)")
+	case *ast.ParameterExpression:
+		return nil, x.unsupported("a parameter")
+	case *ast.CollateExpression:
+		return nil, x.unsupported("COLLATE")
+	case *ast.LambdaExpression:
+		return nil, x.unsupported("a lambda or ->")
+	case *ast.StarExpression:
+		return nil, x.unsupported("* or COLUMNS inside an expression")
+	case *ast.PositionalReferenceExpression:
+		return nil, x.unsupported("a #n reference")
+	}
+	return nil, x.unsupported("DEFAULT or a type as a value")
+}
+
+func (x exprBinder) exprs(trees []ast.Expr) (bound []*plan.Expr, err error) {
+	bound = make([]*plan.Expr, len(trees))
+	for i, tree := range trees {
+		if bound[i], err = x.expr(tree); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+// unified binds expressions and casts them to one type.
+func (x exprBinder) unified(trees []ast.Expr) ([]*plan.Expr, error) {
+	bound, err := x.exprs(trees)
+	if err != nil {
+		return nil, err
+	}
+	return function.Unify(bound...)
+}
+
+func (x exprBinder) condition(tree ast.Expr) (*plan.Expr, error) {
+	defer x.enter(tree)()
+	e, err := x.expr(tree)
+	if err == nil {
+		e, err = function.Cast(e, types.Boolean)
+	}
+	return e, x.locate(err)
+}
+
+// item binds one of the query's outputs.
+func (x exprBinder) item(at int) (*plan.Expr, error) {
+	item := &x.query.items[at]
+	if item.tree == nil {
+		return item.column.read()
+	}
+	item.binding, x.prefersAliases = true, false
+	defer func() { item.binding = false }()
+	return x.expr(item.tree)
+}
+
+func splitName(ref *ast.ColumnRefExpression) (table, name string) {
+	last := len(ref.ColumnNames) - 1
+	return strings.Join(ref.ColumnNames[:last], "."), ref.ColumnNames[last]
+}
+
+// column resolves a name: to a column of FROM, then to an alias, then to a column of an outer query.
+func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
+	table, name := splitName(ref)
+	alias := -1
+	if x.query != nil && table == "" {
+		alias = x.query.aliased(name)
+	}
+	for s := x.scope; s != nil; s = s.outer {
+		at, err := s.find(table, name)
+		if alias >= 0 && (at < 0 && err == nil || x.prefersAliases && (at < 0 || !slices.ContainsFunc(x.query.grouping.keys, s.entries[at].value.Same))) {
+			return x.item(alias)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if at >= 0 {
+			e, err := s.entries[at].read()
+			x.positions[e] = x.position
+			return e, err
+		}
+	}
+	return nil, x.scope.unknown(table, name)
+}
+
+func argumentsOf(call *ast.FunctionExpression) []ast.Expr {
+	args := make([]ast.Expr, len(call.Arguments))
+	for i, arg := range call.Arguments {
+		args[i] = arg.Expr
+	}
+	return args
+}
+
+// likeOperators maps the parser's names for LIKE to functions. A leading ! negates.
+var likeOperators = map[string]string{
+	"~~": "like", "!~~": "!like", "~~*": "ilike", "!~~*": "!ilike",
+	"like_escape": "like", "not_like_escape": "!like", "ilike_escape": "ilike", "not_ilike_escape": "!ilike",
+}
+
+func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
+	name, negated := strings.ToLower(tree.FunctionName), false
+	if like, ok := likeOperators[name]; ok {
+		name, negated = strings.CutPrefix(like, "!")
+	}
+	_, isAggregate := aggregates[name]
+	if err := x.refuse(
+		feature{!isAggregate && !function.Exists(name) && name != "nullif", "the function " + name},
+		feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"},
+		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
+		feature{tree.ExportState, "EXPORT_STATE"},
+		feature{slices.ContainsFunc(tree.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }), "a named argument"},
+		feature{!isAggregate && (tree.Distinct || tree.Filter != nil), "DISTINCT or FILTER on a scalar function"},
+	); err != nil {
+		return nil, err
+	}
+	if isAggregate {
+		return x.aggregateCall(name, tree)
+	}
+	args, err := x.exprs(argumentsOf(tree))
+	if err != nil {
+		return nil, err
+	}
+	if name == "nullif" {
+		return nullIf(args)
+	}
+	e, err := function.Call(name, args...)
+	if negated {
+		e = plan.Test(plan.Not, e)
+	}
+	return e, err
+}
+
+func nullIf(args []*plan.Expr) (*plan.Expr, error) {
+	if len(args) != 2 {
+		return nil, function.NoOverload("nullif", args)
+	}
+	equal, err := function.Compare(plan.Equal, args[0], args[1])
+	return &plan.Expr{Op: plan.Case, Type: args[0].Type, Args: []*plan.Expr{equal, plan.NullOf(args[0].Type), args[0]}}, err
+}
+
+func coalesce(args []*plan.Expr) (*plan.Expr, error) {
+	args, err := function.Unify(args...)
+	if err != nil {
+		return nil, err
+	}
+	return &plan.Expr{Op: plan.Coalesce, Type: args[0].Type, Args: args}, nil
+}
+
+func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
+	if tree.Type == ast.OperatorNot {
+		e, err := x.condition(tree.Operands[0])
+		return plan.Test(plan.Not, e), err
+	}
+	args, err := x.exprs(tree.Operands)
+	if err != nil {
+		return nil, err
+	}
+	switch tree.Type {
+	case ast.OperatorIsNull:
+		return plan.Test(plan.IsNull, args[0]), nil
+	case ast.OperatorIsNotNull:
+		return plan.Test(plan.Not, plan.Test(plan.IsNull, args[0])), nil
+	case ast.OperatorCoalesce:
+		return coalesce(args)
+	case ast.CompareIn:
+		return inList(args)
+	case ast.CompareNotIn:
+		e, err := inList(args)
+		return plan.Test(plan.Not, e), err
+	}
+	return nil, x.unsupported(strings.ReplaceAll(strings.TrimPrefix(string(tree.Type), "OPERATOR_"), "_", " "))
+}
+
+// inList makes one test of the items that are constant, and an equality of each other one.
+func inList(args []*plan.Expr) (*plan.Expr, error) {
+	args, err := function.Comparable(true, args...)
+	if err != nil {
+		return nil, err
+	}
+	in := plan.Test(plan.In, args[0])
+	either := plan.Test(plan.Or)
+	for _, item := range args[1:] {
+		if !item.Within(nil) {
+			either.Args = append(either.Args, plan.Test(plan.Equal, args[0], item))
+			continue
+		}
+		v, err := eval.Constant(item)
+		if err != nil {
+			return nil, err
+		}
+		in.Args = append(in.Args, plan.Const(item.Type, v))
+	}
+	if len(in.Args) > 1 {
+		either.Args = append(either.Args, in)
+	}
+	if len(either.Args) == 1 {
+		return either.Args[0], nil
+	}
+	return either, nil
+}
+
+func (x exprBinder) comparison(tree *ast.ComparisonExpression) (*plan.Expr, error) {
+	args, err := x.exprs([]ast.Expr{tree.Left, tree.Right})
+	if err != nil {
+		return nil, err
+	}
+	e, err := function.Compare(comparisons[tree.Type], args[0], args[1])
+	if tree.Type == ast.CompareDistinctFrom {
+		e = plan.Test(plan.Not, e)
+	}
+	return e, err
+}
+
+func (x exprBinder) between(tree *ast.BetweenExpression) (*plan.Expr, error) {
+	args, err := x.exprs([]ast.Expr{tree.Input, tree.Lower, tree.Upper})
+	if err == nil {
+		args, err = function.Comparable(false, args...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return plan.Test(plan.And, plan.Test(plan.GreaterOrEqual, args[0], args[1]), plan.Test(plan.LessOrEqual, args[0], args[2])), nil
+}
+
+func (x exprBinder) conjunction(tree *ast.ConjunctionExpression) (*plan.Expr, error) {
+	e := plan.Test(plan.Or)
+	if tree.Type == ast.ConjunctionAnd {
+		e.Op = plan.And
+	}
+	for _, operand := range tree.Operands {
+		term, err := x.condition(operand)
+		if err != nil {
+			return nil, err
+		}
+		e.Args = append(e.Args, term)
+	}
+	return e, nil
+}
+
+func (x exprBinder) caseWhen(tree *ast.CaseExpression) (*plan.Expr, error) {
+	var trees []ast.Expr
+	for _, check := range tree.CaseChecks {
+		trees = append(trees, check.Then)
+	}
+	results, err := x.unified(append(trees, tree.ElseExpr))
+	if err != nil {
+		return nil, err
+	}
+	e := &plan.Expr{Op: plan.Case, Type: results[0].Type}
+	for i, check := range tree.CaseChecks {
+		when, err := x.condition(check.When)
+		if err != nil {
+			return nil, err
+		}
+		e.Args = append(e.Args, when, results[i])
+	}
+	e.Args = append(e.Args, results[len(results)-1])
+	return e, nil
+}

@@ -1,0 +1,107 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/darkwing/ast"
+
+	"github.com/shufsql/shufsql/internal/function"
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+var joinKinds = map[ast.JoinType]plan.JoinKind{
+	ast.JoinInner: plan.InnerJoin, ast.JoinLeft: plan.LeftJoin, ast.JoinRight: plan.RightJoin,
+	ast.JoinFull: plan.FullJoin, ast.JoinSemi: plan.SemiJoin, ast.JoinAnti: plan.AntiJoin,
+}
+
+func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error) {
+	kind, known := joinKinds[tree.JoinType]
+	if err := b.refuse(
+		feature{!known, string(tree.JoinType) + " JOIN"},
+		feature{!slices.Contains([]ast.JoinRefType{ast.JoinRefRegular, ast.JoinRefNatural, ast.JoinRefCross}, tree.RefType), string(tree.RefType) + " JOIN"},
+		feature{tree.Alias != "" || len(tree.ColumnNameAlias) > 0, "an alias for a join"},
+		feature{tree.Sample != nil, "TABLESAMPLE"},
+	); err != nil {
+		return nil, nil, err
+	}
+	left, leftScope, err := b.from(tree.Left, outer)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The right side sees the left, so that a lateral reference gets an error that names it.
+	right, rightScope, err := b.from(tree.Right, &scope{entries: leftScope.entries, outer: outer})
+	if err != nil {
+		return nil, nil, err
+	}
+	if slices.ContainsFunc(freeColumns(right), func(c plan.Column) bool { return plan.Position(left.Columns(), c.ID) >= 0 }) {
+		return nil, nil, b.unsupported("a LATERAL reference to an earlier table")
+	}
+	using := tree.UsingColumns
+	if tree.RefType == ast.JoinRefNatural {
+		if using = sharedNames(leftScope, rightScope); using == nil {
+			return nil, nil, b.errorf("the tables of a NATURAL JOIN share no column name")
+		}
+	}
+	var conditions []*plan.Expr
+	for _, name := range using {
+		equal, err := merge(kind, leftScope, rightScope, name)
+		if err != nil {
+			return nil, nil, b.locate(err)
+		}
+		conditions = append(conditions, equal)
+	}
+	both := &scope{entries: slices.Concat(leftScope.entries, rightScope.entries), outer: outer}
+	if tree.Condition != nil {
+		on, err := exprBinder{binder: b, scope: both, noAggregatesIn: "ON"}.condition(tree.Condition)
+		if err != nil {
+			return nil, nil, err
+		}
+		conditions = on.Conjuncts()
+	}
+	if !kind.EmitsPairs() {
+		both = leftScope
+	}
+	return plan.NewJoin(kind, left, right, conditions), both, nil
+}
+
+func sharedNames(left, right *scope) (names []string) {
+	rightEntries := right.star("")
+	for _, l := range left.star("") {
+		if slices.ContainsFunc(rightEntries, func(r entry) bool { return strings.EqualFold(l.name, r.name) }) {
+			names = append(names, l.name)
+		}
+	}
+	return names
+}
+
+// merge replaces a USING column of both sides by one, where the left's was, and returns their equality.
+func merge(kind plan.JoinKind, left, right *scope, name string) (*plan.Expr, error) {
+	var positions [2]int
+	var values [2]*plan.Expr
+	for i, side := range []*scope{left, right} {
+		at, err := side.find("", name)
+		if err == nil && at < 0 {
+			err = side.unknown("", name)
+		}
+		if err == nil {
+			values[i], err = side.entries[at].read()
+		}
+		if err != nil {
+			return nil, err
+		}
+		positions[i], side.entries[at].merged = at, true
+	}
+	merged := entry{name: left.entries[positions[0]].name, value: values[0]}
+	switch kind {
+	case plan.RightJoin:
+		merged.value = values[1]
+	case plan.FullJoin:
+		var err error
+		if merged.value, err = coalesce(values[:]); err != nil {
+			return nil, err
+		}
+	}
+	left.entries = slices.Insert(slices.Clone(left.entries), positions[0], merged)
+	return function.Compare(plan.Equal, values[0], values[1])
+}

@@ -1,0 +1,95 @@
+package sql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// A scope is the names that a FROM clause brings in.
+type scope struct {
+	entries []entry
+	outer   *scope // that of the query around a subquery
+}
+
+type entry struct {
+	table, name string
+	value       *plan.Expr
+	// merged marks a column that USING has replaced, which only a qualified name reaches.
+	merged     bool
+	unreadable string
+}
+
+// newScope names some columns, with aliases for the first of them. A repeated name gets a number.
+func newScope(table string, columns []plan.Column, aliases []string) (*scope, error) {
+	if len(aliases) > len(columns) {
+		return nil, fmt.Errorf("%q has %d columns, but %d names are given", table, len(columns), len(aliases))
+	}
+	s, taken := new(scope), map[string]bool{}
+	for i, c := range columns {
+		if i < len(aliases) {
+			c.Name = aliases[i]
+		}
+		for base, n := c.Name, 1; taken[strings.ToLower(c.Name)]; n++ {
+			c.Name = fmt.Sprintf("%s_%d", base, n)
+		}
+		taken[strings.ToLower(c.Name)] = true
+		s.entries = append(s.entries, entry{table: table, name: c.Name, value: c.Ref()})
+	}
+	return s, nil
+}
+
+func (e entry) visibleAs(table string) bool {
+	if table == "" {
+		return !e.merged
+	}
+	return strings.EqualFold(e.table, table)
+}
+
+// read returns a new expression for the entry.
+func (e entry) read() (*plan.Expr, error) {
+	if e.unreadable != "" {
+		return nil, fmt.Errorf("column %q cannot be read: %s", e.name, e.unreadable)
+	}
+	value := *e.value
+	return &value, nil
+}
+
+// find returns the position of a column in this scope alone, or -1. The table may be empty.
+func (s *scope) find(table, name string) (int, error) {
+	matches := func(e entry) bool { return e.visibleAs(table) && strings.EqualFold(e.name, name) }
+	first := slices.IndexFunc(s.entries, matches)
+	if second := slices.IndexFunc(s.entries[first+1:], matches); second >= 0 {
+		a, b := s.entries[first], s.entries[first+1+second]
+		return -1, fmt.Errorf("column %q is ambiguous: it is in both %q and %q", name, a.table, b.table)
+	}
+	return first, nil
+}
+
+// star returns the columns of * or table.*.
+func (s *scope) star(table string) (entries []entry) {
+	for _, e := range s.entries {
+		if e.visibleAs(table) {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (s *scope) unknown(table, name string) error {
+	var names, tables []string
+	for _, e := range s.entries {
+		if e.visibleAs(table) {
+			names = append(names, e.name)
+		}
+		if e.table != "" && !slices.Contains(tables, e.table) {
+			tables = append(tables, e.table)
+		}
+	}
+	if table != "" && names == nil {
+		return fmt.Errorf("unknown table %q%s", table, choices("tables in FROM", tables))
+	}
+	return fmt.Errorf("unknown column %q%s", name, choices("columns", names))
+}

@@ -1,0 +1,44 @@
+package types
+
+// Common returns the type that values of a and b both convert to without being asked.
+func Common(a, b Type) (Type, bool) {
+	if a.ID > b.ID {
+		a, b = b, a
+	}
+	switch {
+	case a == b || a == Null:
+		return b, true
+	case a == Boolean && b.IsNumeric():
+		return b, true
+	case a.IsInteger() && b.IsInteger():
+		return commonInteger(a, b), true
+	case a.IsExact() && b.IsExact():
+		// When 38 digits cannot hold both, the whole part is kept.
+		whole := max(a.WholeDigits(), b.WholeDigits())
+		scale := min(int(max(a.Scale, b.Scale)), MaxPrecision-whole)
+		return Decimal(whole+scale, scale), true
+	case a.IsNumeric() && b.IsFloat():
+		return b, true
+	case a.IsFloat() && b.ID == DecimalID:
+		return a, true
+	case a == TimestampTZ && b == TimestampNS:
+		return a, true
+	case a.IsInstant() && b.IsInstant():
+		return b, true
+	}
+	return Null, false
+}
+
+func commonInteger(a, b Type) Type {
+	for _, t := range []Type{a, b, SmallInt, Integer, BigInt} {
+		if t.holdsRangeOf(a) && t.holdsRangeOf(b) {
+			return t
+		}
+	}
+	return HugeInt
+}
+
+func (t Type) holdsRangeOf(u Type) bool {
+	least, greatest := u.Bounds()
+	return t.Holds(least) && t.Holds(greatest)
+}

@@ -1,0 +1,210 @@
+package types
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A scanner reads the fields of a date or time. After a mismatch it stays failed.
+type scanner struct {
+	rest   string
+	failed bool
+}
+
+func (s *scanner) accept(prefix string) bool {
+	if len(s.rest) < len(prefix) || !strings.EqualFold(s.rest[:len(prefix)], prefix) {
+		return false
+	}
+	s.rest = s.rest[len(prefix):]
+	return true
+}
+
+func (s *scanner) require(ok bool) { s.failed = s.failed || !ok }
+
+func (s *scanner) take(belongs func(byte) bool, most int) string {
+	n := 0
+	for n < min(most, len(s.rest)) && belongs(s.rest[n]) {
+		n++
+	}
+	taken := s.rest[:n]
+	s.rest = s.rest[n:]
+	return taken
+}
+
+func (s *scanner) skipSpaces() { s.rest = strings.TrimLeft(s.rest, " \t") }
+
+func (s *scanner) number(mostDigits int, greatest int64) int64 {
+	v, err := strconv.ParseInt(s.take(isDigit, mostDigits), 10, 64)
+	s.require(err == nil && v <= greatest)
+	return v
+}
+
+func (s *scanner) sign() int64 {
+	if s.accept("-") {
+		return -1
+	}
+	s.accept("+")
+	return 1
+}
+
+func (s *scanner) done() bool { return !s.failed && s.rest == "" }
+
+func (s *scanner) date() (days int64) {
+	sign := s.sign()
+	before := len(s.rest)
+	year := sign * s.number(7, 5_881_580)
+	if s.failed || s.rest == "" || before-len(s.rest) < 2 || !strings.Contains(`-/\ `, s.rest[:1]) {
+		s.failed = true
+		return 0
+	}
+	separator := s.rest[:1]
+	s.accept(separator)
+	month := time.Month(s.number(2, 12))
+	s.require(s.accept(separator))
+	day := int(s.number(2, 31))
+	if s.accept(" (BC)") {
+		year = 1 - year
+	}
+	days = Days(int(year), month, day)
+	s.require(month > 0 && day > 0 && (day <= 28 || days < Days(int(year), month+1, 1)))
+	return days
+}
+
+// clock reads the ":MM[:SS[.fraction]]" after an hour, in ticks. Finer digits are dropped.
+func (s *scanner) clock(hours, perSecond int64) (ticks int64) {
+	s.require(s.accept(":"))
+	ticks = (hours*60 + s.number(2, 59)) * 60 * perSecond
+	if !s.accept(":") {
+		return ticks
+	}
+	ticks += s.number(2, 59) * perSecond
+	if s.accept(".") {
+		for _, digit := range []byte(s.take(isDigit, len(s.rest))) {
+			perSecond /= 10
+			ticks += int64(digit-'0') * perSecond
+		}
+	}
+	return ticks
+}
+
+func (s *scanner) timeOfDay(perSecond int64) int64 {
+	ticks := s.clock(s.number(2, 24), perSecond)
+	s.require(ticks <= secondsPerDay*perSecond)
+	return ticks
+}
+
+// zone reads an optional offset from UTC.
+func (s *scanner) zone() (seconds int64) {
+	s.skipSpaces()
+	if s.rest == "" || s.accept("Z") || s.accept("UTC") {
+		return 0
+	}
+	s.require(s.rest[0] == '+' || s.rest[0] == '-')
+	sign := s.sign()
+	seconds = s.number(2, 23) * 3600
+	if s.accept(":") || s.rest != "" {
+		seconds += s.number(2, 59) * 60
+	}
+	return sign * seconds
+}
+
+func (t Type) parseInstant(text string) (int64, bool) {
+	switch {
+	case strings.EqualFold(text, "infinity"):
+		return t.Infinity(), true
+	case strings.EqualFold(text, "-infinity"):
+		return -t.Infinity(), true
+	case strings.EqualFold(text, "epoch"):
+		return 0, true
+	}
+	s := scanner{rest: text}
+	days, ticks := s.date(), int64(0)
+	if s.accept("T") || s.accept(" ") {
+		s.skipSpaces()
+		perSecond := t.TicksPerDay() / secondsPerDay // zero for a date, which drops the time
+		ticks = s.timeOfDay(perSecond)
+		if offset := s.zone(); t == TimestampTZ {
+			ticks -= offset * perSecond
+		}
+	}
+	v, fits := t.Instant(days, ticks)
+	return v, fits && s.done()
+}
+
+func parseTime(text string) (int64, bool) {
+	s := scanner{rest: text}
+	micros := s.timeOfDay(MicrosPerSecond)
+	s.zone()
+	return micros, s.done()
+}
+
+// DurationUnit returns the length of a unit of time, by any of its names.
+func DurationUnit(name string) (Duration, bool) {
+	switch strings.ToLower(name) {
+	case "millennium", "millennia", "millenniums":
+		return Duration{Months: 12000}, true
+	case "century", "centuries":
+		return Duration{Months: 1200}, true
+	case "decade", "decades":
+		return Duration{Months: 120}, true
+	case "year", "years", "yr", "yrs", "y":
+		return Duration{Months: 12}, true
+	case "quarter", "quarters":
+		return Duration{Months: 3}, true
+	case "month", "months", "mon", "mons":
+		return Duration{Months: 1}, true
+	case "week", "weeks", "w":
+		return Duration{Days: 7}, true
+	case "day", "days", "d":
+		return Duration{Days: 1}, true
+	case "hour", "hours", "hr", "hrs", "h":
+		return Duration{Micros: MicrosPerHour}, true
+	case "minute", "minutes", "min", "mins", "m":
+		return Duration{Micros: MicrosPerMinute}, true
+	case "second", "seconds", "sec", "secs", "s":
+		return Duration{Micros: MicrosPerSecond}, true
+	case "millisecond", "milliseconds", "msec", "msecs", "ms":
+		return Duration{Micros: 1000}, true
+	case "microsecond", "microseconds", "usec", "usecs", "us":
+		return Duration{Micros: 1}, true
+	}
+	return Duration{}, false
+}
+
+func parseDuration(text string) (total Duration, ok bool) {
+	s := scanner{rest: strings.TrimPrefix(text, "@"), failed: text == ""}
+	for s.skipSpaces(); s.rest != "" && !s.failed; s.skipSpaces() {
+		if s.accept("ago") {
+			return Duration{-total.Months, -total.Days, -total.Micros}, s.done()
+		}
+		part := s.durationPart(total == Duration{})
+		total = Duration{total.Months + part.Months, total.Days + part.Days, total.Micros + part.Micros}
+		_, fits := total.Pack()
+		s.require(fits)
+	}
+	return total, s.done()
+}
+
+// durationPart reads "1.5 days" or "04:05:06". A number that stands alone counts seconds.
+func (s *scanner) durationPart(first bool) Duration {
+	sign := s.sign()
+	amount, err := strconv.ParseFloat(s.take(func(c byte) bool { return isDigit(c) || c == '.' }, 30), 64)
+	s.require(err == nil)
+	if strings.HasPrefix(s.rest, ":") {
+		s.require(amount < 1e9)
+		return Duration{Micros: sign * s.clock(int64(amount), MicrosPerSecond)}
+	}
+	s.skipSpaces()
+	name := s.take(func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }, 30)
+	if name == "" && first && s.rest == "" {
+		name = "seconds"
+	}
+	unit, known := DurationUnit(name)
+	part, fits := unit.Scale(float64(sign) * amount)
+	s.require(known && fits)
+	if unit.Months >= 12 {
+		part = Duration{Months: part.Months}
+	}
+	return part
+}

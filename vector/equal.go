@@ -1,0 +1,43 @@
+package vector
+
+import "github.com/shufsql/shufsql/types"
+
+// MarkUnequal sets differs[i] where row aRows[i] of a is not the same key as row bRows[i] of b,
+// and reports whether it set any. NULL is the same key as NULL.
+func MarkUnequal(differs []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) (found bool) {
+	differs, bRows = differs[:len(aRows)], bRows[:len(aRows)]
+	switch a.Kind {
+	case types.IntKind:
+		found = markUnequal(differs, a.Ints, aRows, b.Ints, bRows)
+	case types.WideKind:
+		found = markUnequal(differs, a.Wides, aRows, b.Wides, bRows)
+	case types.StringKind:
+		found = markUnequal(differs, a.Strings(), aRows, b.Strings(), bRows)
+	case types.FloatKind:
+		for i, row := range aRows {
+			if types.CanonicalFloat(a.Ints[row]) != types.CanonicalFloat(b.Ints[bRows[i]]) {
+				differs[i], found = true, true
+			}
+		}
+	}
+	if a.Nulls != nil || b.Nulls != nil {
+		for i, row := range aRows {
+			if a.IsNull(int(row)) != b.IsNull(int(bRows[i])) {
+				differs[i], found = true, true
+			}
+		}
+	}
+	return found
+}
+
+// markUnequal does not branch on the outcome, so that the cache misses of many rows overlap.
+func markUnequal[T comparable](differs []bool, a []T, aRows []int32, b []T, bRows []int32) bool {
+	differs, bRows = differs[:len(aRows)], bRows[:len(aRows)]
+	found := 0
+	for i, row := range aRows {
+		unequal := Bit(a[row] != b[bRows[i]])
+		differs[i] = Bit(differs[i])|unequal != 0
+		found |= unequal
+	}
+	return found != 0
+}
