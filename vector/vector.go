@@ -190,10 +190,15 @@ func (v *Vector) AddNulls(src *Vector) {
 
 // ZeroNulls restores the rule that NULL rows hold zero.
 func (v *Vector) ZeroNulls() {
-	switch v.Kind {
-	case types.WideKind:
+	switch {
+	case v.Dict != nil:
+		nullCode := v.Dict.NullCode()
+		for i, null := range v.Nulls {
+			v.Codes[i] = max(v.Codes[i], nullCode*int32(Bit(null)))
+		}
+	case v.Kind == types.WideKind:
 		zeroWhere(v.Wides, v.Nulls)
-	case types.StringKind:
+	case v.Kind == types.StringKind:
 		zeroWhere(v.strings, v.Nulls)
 	default:
 		for i, null := range v.Nulls {

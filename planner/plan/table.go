@@ -16,7 +16,8 @@ type Field struct {
 	Type types.Type
 	// Unreadable, if it is not empty, says why a query cannot use the column.
 	Unreadable string
-	Stats      Stats
+	// Stats is for estimates alone: it may come from a sample of the table.
+	Stats Stats
 }
 
 // Stats is what is known about a column's values in some rows, without reading them.

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package parquet
+
+func unpack(dst []int32, packed []byte, first, width int) uint32 {
+	return unpackPortable(dst, packed, first, width)
+}
