@@ -1,0 +1,35 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - misspell
+    - nilerr
+    - nilnesserr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - usetesting
+    - wastedassign
+  settings:
+    errcheck:
+      # A failed write to a terminal has nowhere to be reported, and a buffered one fails again at Flush.
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,138 @@
+// Package workload defines the benchmark suites and generates their tables.
+package workload
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/shufsql/shufsql/bench/internal/duck"
+)
+
+var (
+	//go:embed skew/data.sql
+	skewData string
+	//go:embed skew/queries.sql
+	skewQueries string
+)
+
+// supportedTPCH lists the TPC-H queries that shufsql runs so far.
+var supportedTPCH = strings.Fields("q1 q3 q4 q5 q6 q10 q12 q14 q19")
+
+// A Size says how much data to generate.
+type Size struct {
+	Rows  int64   // of the skew suite's largest table
+	Seed  int64   // of the skew suite; TPC-H's specification fixes its data
+	Scale float64 // TPC-H's scale factor
+}
+
+// A Suite is tables and the queries over them.
+type Suite struct {
+	Label   string // its name and size, which identify its data
+	Tables  []string
+	Queries []Query
+	create  string // the statements that make the tables in DuckDB
+}
+
+// A Query is one named SELECT.
+type Query struct {
+	Name, SQL string
+	Supported bool // by shufsql
+}
+
+// Load returns the suite "tpch", "skew", or "uniform", which is the skew suite with evenly spread keys.
+func Load(db *duck.DB, name string, size Size) (Suite, error) {
+	switch name {
+	case "skew":
+		return skew(name, size, 1.2), nil
+	case "uniform":
+		return skew(name, size, 0), nil
+	case "tpch":
+		return tpch(db, size)
+	}
+	return Suite{}, fmt.Errorf("no suite is called %q; choose skew, uniform or tpch", name)
+}
+
+func skew(name string, size Size, exponent float64) Suite {
+	s := Suite{
+		Label:  fmt.Sprintf("%s-rows%d-seed%d", name, size.Rows, size.Seed),
+		Tables: strings.Fields("events users orders devices follows"),
+		create: fmt.Sprintf("SET VARIABLE n = %d; SET VARIABLE seed = %d; SET VARIABLE s = %g; SET VARIABLE hot = %t;\n%s",
+			size.Rows, size.Seed, exponent, exponent > 0, skewData),
+	}
+	for _, entry := range strings.Split(skewQueries, "-- name: ")[1:] {
+		name, text, _ := strings.Cut(entry, "\n")
+		s.Queries = append(s.Queries, Query{name, trimStatement(text), !strings.HasPrefix(name, "window_")})
+	}
+	return s
+}
+
+func tpch(db *duck.DB, size Size) (Suite, error) {
+	s := Suite{
+		Label:  fmt.Sprintf("tpch-sf%g", size.Scale),
+		Tables: strings.Fields("customer lineitem nation orders part partsupp region supplier"),
+		create: fmt.Sprintf("CALL dbgen(sf = %g)", size.Scale),
+	}
+	rows, err := db.Rows("SELECT 'q' || query_nr, query FROM tpch_queries() ORDER BY query_nr")
+	for _, row := range rows {
+		name := row[0].String
+		s.Queries = append(s.Queries, Query{name, trimStatement(row[1].String), slices.Contains(supportedTPCH, name)})
+	}
+	return s, err
+}
+
+func trimStatement(text string) string { return strings.Trim(text, "; \n") }
+
+// TablesOf returns the tables that q reads. A column alias that is spelled like a table does not count.
+func (s Suite) TablesOf(q Query) []string {
+	return slices.DeleteFunc(slices.Clone(s.Tables), func(table string) bool {
+		return !regexp.MustCompile(`(?i)(\bfrom|\bjoin|,)\s+` + table + `\b`).MatchString(q.SQL)
+	})
+}
+
+// Generate returns the folder under cacheDir that holds the suite's Parquet files, writing them if it is absent.
+// The folder appears only once it is complete.
+func (s Suite) Generate(cacheDir string) (dir string, err error) {
+	dir = filepath.Join(cacheDir, s.Label)
+	if exists(dir) {
+		return dir, nil
+	}
+	if err := os.MkdirAll(cacheDir, 0o777); err != nil {
+		return "", err
+	}
+	partial, err := os.MkdirTemp(cacheDir, ".partial-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(partial)) }()
+	if err := s.write(partial); err != nil {
+		return "", fmt.Errorf("generating %s: %w", s.Label, err)
+	}
+	// Another run may have got there first, with the same data.
+	if err := os.Rename(partial, dir); err != nil && !exists(dir) {
+		return "", err
+	}
+	return dir, nil
+}
+
+func (s Suite) write(dir string) error {
+	db, err := duck.Open()
+	if err != nil {
+		return err
+	}
+	script := "SET temp_directory = " + duck.Quote(filepath.Join(dir, ".spill")) + ";\n" + trimStatement(s.create)
+	for _, table := range s.Tables {
+		script += fmt.Sprintf(";\nCOPY %s TO %s", table, duck.Quote(duck.TablePath(dir, table)))
+	}
+	return errors.Join(db.Exec(script), db.Close())
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
