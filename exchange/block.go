@@ -165,6 +165,7 @@ func (r *blockReader) close() {
 var recyclers = sync.Pool{New: func() any { return new(recycler) }}
 
 // A recycler is an Arrow allocator that reuses freed buffers, so that blocks make no garbage.
+// It zeroes them, because the IPC writer takes a new buffer as the bitmap of a column that is all NULL.
 type recycler struct {
 	free [64][][]byte // by the log of the capacity
 }
@@ -176,13 +177,12 @@ func (r *recycler) Allocate(size int) []byte {
 		return memory.Cast[byte](make([]uint64, 1<<class/8))[:size]
 	}
 	r.free[class] = list[:len(list)-1]
-	return list[len(list)-1][:size]
+	buf := list[len(list)-1][:size]
+	clear(buf)
+	return buf
 }
 
 func (r *recycler) Reallocate(size int, old []byte) []byte {
-	if size <= cap(old) {
-		return old[:size]
-	}
 	buf := r.Allocate(size)
 	copy(buf, old)
 	r.Free(old)

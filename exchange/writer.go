@@ -12,12 +12,13 @@ import (
 
 const (
 	// maxDirectPartitions is where the two methods cross in BenchmarkWriters.
-	maxDirectPartitions = 32
+	maxDirectPartitions = 16
 	// maxRunRows keeps the column being sorted near the cache.
 	maxRunRows = 64 << 10
 )
 
 // A Writer adds rows to an exchange, from one goroutine. They can be read once it is closed.
+// After it fails to store some, every later call fails too.
 type Writer struct {
 	x       *Exchange
 	direct  bool
@@ -25,6 +26,7 @@ type Writer struct {
 	targets memory.Array[int32] // unless direct, the partition of each buffered row
 	order   memory.Array[int32]
 	sketch  sketch
+	err     error // of a write that may have left a buffer's columns uneven
 
 	converted, kept, picked *vector.Batch
 	keys                    []*vector.Vector
@@ -102,9 +104,13 @@ func (w *Writer) WriteTo(b *vector.Batch, partitions []int32) error {
 }
 
 func (w *Writer) write(b *vector.Batch, partitions []int32) error {
-	if b.Rows == 0 {
-		return nil
+	if w.err == nil && b.Rows > 0 {
+		w.err = w.distribute(b, partitions)
 	}
+	return w.err
+}
+
+func (w *Writer) distribute(b *vector.Batch, partitions []int32) error {
 	if len(w.buffers) == 1 {
 		if !w.direct {
 			at := len(w.targets.Items)
@@ -186,12 +192,12 @@ func countingSort(order, starts, partitions []int32) {
 }
 
 // Close hands the buffered rows to the exchange and frees the writer's memory, even if that fails.
-func (w *Writer) Close() (err error) {
+func (w *Writer) Close() error {
 	defer w.x.costs.partition.since(time.Now())
 	mem := w.x.opts.Memory
 	for i := range w.buffers {
-		if err == nil {
-			err = w.seal(i)
+		if w.err == nil {
+			w.err = w.seal(i)
 		}
 		w.buffers[i].free(mem)
 	}
@@ -201,5 +207,5 @@ func (w *Writer) Close() (err error) {
 	defer w.x.mu.Unlock()
 	w.x.tally.sketch.merge(&w.sketch)
 	w.sketch = sketch{}
-	return err
+	return w.err
 }

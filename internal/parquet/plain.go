@@ -203,9 +203,16 @@ func decodeBlobs(out *vector.Vector, data []byte, n int) ([]byte, error) {
 
 func decodeText(out *vector.Vector, data []byte, n int) ([]byte, error) {
 	rest, err := decodeBlobs(out, data, n)
-	// The lengths of short strings are ASCII too, so one pass usually settles it.
-	if err != nil || utf8.Valid(data[:len(data)-len(rest)]) {
-		return rest, err
+	if err != nil {
+		return nil, err
+	}
+	// Lengths under 128 are ASCII too, and cannot complete a character, so one pass usually settles it.
+	lengths := 0
+	for _, s := range out.Strings() {
+		lengths |= len(s)
+	}
+	if lengths < utf8.RuneSelf && utf8.Valid(data[:len(data)-len(rest)]) {
+		return rest, nil
 	}
 	for _, s := range out.Strings() {
 		if !utf8.ValidString(s) {
