@@ -1,0 +1,200 @@
+package arrowio_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/types"
+)
+
+var errInjected = errors.New("injected")
+
+// jsonRecords returns a record for each JSON array of rows, and then the error, if there is one.
+func jsonRecords(t *testing.T, fields []arrow.Field, last error, batches ...string) array.RecordReader {
+	t.Helper()
+	schema, mem := arrow.NewSchema(fields, nil), memory.NewCheckedAllocator(memory.DefaultAllocator)
+	reader := array.ReaderFromIter(schema, func(yield func(arrow.RecordBatch, error) bool) {
+		for _, batch := range batches {
+			record, _, err := array.RecordFromJSON(mem, schema, strings.NewReader(batch))
+			if !yield(record, err) {
+				return
+			}
+		}
+		if last != nil {
+			yield(nil, last)
+		}
+	})
+	t.Cleanup(func() {
+		reader.Release()
+		mem.AssertSize(t, 0)
+	})
+	return reader
+}
+
+func nullable(name string, t types.Type) arrow.Field {
+	return arrow.Field{Name: name, Type: t.Arrow(), Nullable: true}
+}
+
+// counting returns the numbers below 10 * batches, in a column n.
+func counting(t *testing.T, batches int, last error) array.RecordReader {
+	t.Helper()
+	texts := make([]string, batches)
+	for i := range texts {
+		rows := make([]string, 10)
+		for j := range rows {
+			rows[j] = fmt.Sprintf(`{"n": %d}`, 10*i+j)
+		}
+		texts[i] = "[" + strings.Join(rows, ",") + "]"
+	}
+	return jsonRecords(t, []arrow.Field{nullable("n", types.BigInt)}, last, texts...)
+}
+
+type resultWriter = func(io.Writer, array.RecordReader) error
+
+func written(t *testing.T, write resultWriter, records array.RecordReader) string {
+	t.Helper()
+	var out strings.Builder
+	if err := write(&out, records); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestCSVQuoting(t *testing.T) {
+	got := written(t, arrowio.WriteCSV, jsonRecords(t, []arrow.Field{nullable("a,b", types.Varchar), nullable("x", types.Double), nullable("raw", types.Blob)}, nil,
+		`[{"a,b": "", "x": 1, "raw": ""}, {"a,b": null, "x": null, "raw": null}, {"a,b": "say \"hi\"\n", "x": 1e20, "raw": "ACw="}, {"a,b": "#1"}, {"a,b": " é "}]`))
+	want := `"a,b",x,raw
+"",1.0,""
+,,
+"say ""hi""
+",1e+20,"\x00,"
+"#1",,
+ é ,,
+`
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestCSVKeepsOrder(t *testing.T) {
+	var want strings.Builder
+	want.WriteString("n\n")
+	for n := range 5000 {
+		fmt.Fprintln(&want, n)
+	}
+	if written(t, arrowio.WriteCSV, counting(t, 500, nil)) != want.String() {
+		t.Error("the rows are missing or out of order")
+	}
+}
+
+func TestTableAlignsAndEscapes(t *testing.T) {
+	got := written(t, arrowio.WriteTable, jsonRecords(t, []arrow.Field{nullable("a\nb", types.Varchar), nullable("n", types.Integer)}, nil,
+		`[{"a\nb": "日本語", "n": 1}, {"a\nb": "\u001b[2J\u202e", "n": null}]`))
+	want := `┌───────────────┬──────┐
+│ a\nb          │    n │
+├───────────────┼──────┤
+│ 日本語        │    1 │
+│ \x1b[2J\u202e │ NULL │
+└───────────────┴──────┘
+2 rows
+`
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestTableIsBounded(t *testing.T) {
+	got := written(t, arrowio.WriteTable, counting(t, 123, nil))
+	if !strings.Contains(got, "│ 999 │\n└") || !strings.Contains(got, "1,230 rows, of which the last 230 are left out") {
+		t.Errorf("the table ends with %q", got[len(got)-200:])
+	}
+	got = written(t, arrowio.WriteTable, jsonRecords(t, []arrow.Field{nullable("s", types.Varchar)}, nil, `[{"s": "`+strings.Repeat("x", 5000)+`"}]`))
+	if !strings.Contains(got, "│ "+strings.Repeat("x", 199)+"… │") {
+		t.Errorf("the long value is not cut:\n%s", got)
+	}
+}
+
+// A fullDisk fails once it has taken some bytes.
+type fullDisk struct{ free int }
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	if d.free -= len(p); d.free < 0 {
+		return 0, errInjected
+	}
+	return len(p), nil
+}
+
+func TestWritersReportFailures(t *testing.T) {
+	for name, write := range map[string]resultWriter{"csv": arrowio.WriteCSV, "table": arrowio.WriteTable, "parquet": arrowio.WriteParquet} {
+		t.Run(name, func(t *testing.T) {
+			var out bytes.Buffer
+			if err := write(&out, counting(t, 0, errInjected)); !errors.Is(err, errInjected) || out.Len() > 0 {
+				t.Errorf("a reader that fails at once: got %v after %q", err, &out)
+			}
+			if err := write(io.Discard, counting(t, 50, errInjected)); !errors.Is(err, errInjected) {
+				t.Errorf("a reader that fails late: got %v", err)
+			}
+			for _, free := range []int{0, 100, 1000} {
+				if err := write(&fullDisk{free}, counting(t, 50, nil)); !errors.Is(err, errInjected) {
+					t.Errorf("a disk with %d bytes free: got %v", free, err)
+				}
+			}
+			if err := write(io.Discard, jsonRecords(t, []arrow.Field{{Name: "l", Type: arrow.ListOf(arrow.Null)}}, nil)); err == nil {
+				t.Error("a list column was accepted")
+			}
+		})
+	}
+}
+
+func TestParquetRowGroups(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "n.parquet")
+	if err := arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.WriteParquetGroups(w, counting(t, 6, nil), 25) }); err != nil {
+		t.Fatal(err)
+	}
+	table, err := arrowio.OpenTable("n", []string{path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []int64
+	for part := range table.Parts() {
+		got = append(got, table.PartRows(part), table.PartStats(part, 0).Max.Int)
+	}
+	if want := []int64{25, 24, 25, 49, 10, 59}; !slices.Equal(got, want) {
+		t.Errorf("each group's rows and maximum are %v, want %v", got, want)
+	}
+}
+
+func TestWriteFileReplacesOnlyOnSuccess(t *testing.T) {
+	dir := t.TempDir()
+	path, link := filepath.Join(dir, "out"), filepath.Join(dir, "link")
+	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o600), os.Symlink(path, link)); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		err  error
+		want string
+	}{{errInjected, "old"}, {nil, "new"}} {
+		err := arrowio.WriteFile(link, func(w io.Writer) error {
+			_, err := io.WriteString(w, "new")
+			return errors.Join(err, c.err)
+		})
+		text, _ := os.ReadFile(path)
+		entries, _ := os.ReadDir(dir)
+		info, _ := os.Stat(path)
+		if !errors.Is(err, c.err) || string(text) != c.want || len(entries) != 2 || info.Mode().Perm() != 0o600 {
+			t.Errorf("got error %v, text %q, mode %v and files %v; want %v and %q", err, text, info.Mode(), entries, c.err, c.want)
+		}
+	}
+}
