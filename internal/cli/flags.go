@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/shufsql/shufsql"
+)
+
+// engineFlags are the flags of every command that runs SQL.
+type engineFlags struct {
+	tables, dirs, spillDirs, settings []string
+	memoryLimit                       string
+	threads                           int
+}
+
+func (f *engineFlags) add(command *cobra.Command, defaultMemory, defaultThreads string) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&f.tables, "table", "t", nil, "`NAME=PATH` of a file, folder or glob; repeatable")
+	flags.StringArrayVar(&f.dirs, "dir", nil, "make a table of every Parquet file and subfolder of `DIR`; repeatable")
+	flags.StringVar(&f.memoryLimit, "memory-limit", "", "a `SIZE` such as 256MiB (default "+defaultMemory+")")
+	flags.IntVar(&f.threads, "threads", 0, "run `N` tasks at once (default "+defaultThreads+")")
+	flags.StringArrayVar(&f.spillDirs, "spill-dir", nil, "spill to `DIR` rather than the temporary folder; repeatable")
+	flags.StringArrayVar(&f.settings, "set", nil, "a setting's `KEY=VALUE`, as with SQL's SET; repeatable")
+}
+
+// parse returns the engine's options, zero where no flag was given, and the paths of each table.
+func (f *engineFlags) parse() (options shufsql.Options, tables map[string][]string, err error) {
+	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true}
+	if f.threads < 0 {
+		return options, nil, usagef("--threads cannot be %d", f.threads)
+	}
+	if f.memoryLimit != "" {
+		limit, err := humanize.ParseBytes(f.memoryLimit)
+		if err != nil || limit == 0 || limit > math.MaxInt64 {
+			return options, nil, usagef("--memory-limit takes a size such as 256MiB, not %q", f.memoryLimit)
+		}
+		options.MemoryLimit = int64(limit)
+	}
+	if err := eachPair("--set takes KEY=VALUE", f.settings, func(key, value string) { options.Settings[key] = value }); err != nil {
+		return options, nil, err
+	}
+	tables = map[string][]string{}
+	err = eachPair("--table takes NAME=PATH", f.tables, func(name, path string) { tables[name] = append(tables[name], path) })
+	return options, tables, err
+}
+
+func eachPair(usage string, pairs []string, visit func(key, value string)) error {
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		if key == "" || value == "" {
+			return usagef("%s, not %q", usage, pair)
+		}
+		visit(key, value)
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+
+	"golang.org/x/term"
+)
+
+// errReaderLeft ends a query quietly, as when it is piped to head.
+var errReaderLeft = errors.New("the reader of the output closed it")
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// An outputStream is a writer that an interrupt gets past even when nobody is reading.
+type outputStream struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (s outputStream) Write(p []byte) (int, error) {
+	n, err := untilCancelled(s.ctx, func() (int, error) { return s.w.Write(p) })
+	if errors.Is(err, syscall.EPIPE) {
+		err = errReaderLeft
+	}
+	return n, err
+}
+
+// untilCancelled waits for a call that may block on a pipe or a terminal. Nothing can cancel
+// such a call, so an interrupt abandons it to the exit of the process.
+func untilCancelled[T any](ctx context.Context, call func() (T, error)) (zero T, _ error) {
+	if ctx.Err() != nil {
+		return zero, ctx.Err()
+	}
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}

@@ -1,0 +1,57 @@
+package sqltest
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"strconv"
+
+	"github.com/shufsql/shufsql"
+)
+
+// What would otherwise depend on the machine or on chance.
+const (
+	pinnedMemoryBytes = 256 << 20
+	pinnedThreads     = 2
+	pinnedParallelism = 8
+	pinnedHashSeed    = "1"
+)
+
+// A configuration is settings that may change how a query runs, but never its answer.
+type configuration struct {
+	name     string
+	settings map[string]string
+}
+
+// configurations starts with the default, which is the one that expect lines and updates apply to.
+var configurations = []configuration{
+	{"default", nil},
+	{"adaptivity off", map[string]string{"aqe_enabled": "false"}},
+	// A broadcast would leave a small join with no shuffle to spill or split.
+	{"forced spill", map[string]string{"exchange_force_spill": "true", "aqe_broadcast_enabled": "false"}},
+	{"forced split and salt", map[string]string{"aqe_force_split": "true", "aqe_broadcast_enabled": "false", "task_round_trip": "true"}},
+	{"tiny batches", map[string]string{"batch_rows": "3"}},
+	{"pruning off", map[string]string{"scan_pruning_enabled": "false", "aqe_runtime_filter_enabled": "false"}},
+}
+
+func (c configuration) open(options Options) (*shufsql.Engine, error) {
+	o := options.Engine
+	o.MemoryLimit, o.Threads, o.AllowAnyPath = cmp.Or(o.MemoryLimit, pinnedMemoryBytes), cmp.Or(o.Threads, pinnedThreads), true
+	o.Settings = map[string]string{"hash_seed": pinnedHashSeed, "parallelism": strconv.Itoa(pinnedParallelism)}
+	maps.Copy(o.Settings, options.Engine.Settings)
+	maps.Copy(o.Settings, c.settings)
+	engine, err := shufsql.Open(o)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range options.Dirs {
+		err = cmp.Or(err, engine.RegisterDir(dir))
+	}
+	for name, paths := range options.Tables {
+		err = cmp.Or(err, engine.RegisterParquet(name, paths...))
+	}
+	if err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
+	return engine, nil
+}
