@@ -3,6 +3,7 @@ package sql
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -61,6 +62,9 @@ func (b *binder) literal(tree *ast.ConstantExpression) (*plan.Expr, error) {
 	}
 	if t.ID == types.DecimalID {
 		t = types.Decimal(v.Type.Width, v.Type.Scale)
+	}
+	if t == types.BigInt && v.Int64 == math.MinInt32 { // the parser chose the type before it applied the sign
+		t = types.Integer
 	}
 	e := &plan.Expr{Op: plan.Constant, Type: t, Literal: t == types.Varchar || t.IsInteger()}
 	switch v.Kind {

@@ -12,6 +12,9 @@ func Common(a, b Type) (Type, bool) {
 		return b, true
 	case a.IsInteger() && b.IsInteger():
 		return commonInteger(a, b), true
+	case a == HugeInt && b.ID == DecimalID:
+		// A sum of integers is a HUGEINT however small it is, so the fraction matters more than its range.
+		return Decimal(MaxPrecision, int(b.Scale)), true
 	case a.IsExact() && b.IsExact():
 		// When 38 digits cannot hold both, the whole part is kept.
 		whole := max(a.WholeDigits(), b.WholeDigits())

@@ -110,12 +110,12 @@ func (s *scanner) zone() (seconds int64) {
 }
 
 func (t Type) parseInstant(text string) (int64, bool) {
-	switch {
-	case strings.EqualFold(text, "infinity"):
+	switch strings.ToLower(text) {
+	case "infinity", "inf":
 		return t.Infinity(), true
-	case strings.EqualFold(text, "-infinity"):
+	case "-infinity", "-inf":
 		return -t.Infinity(), true
-	case strings.EqualFold(text, "epoch"):
+	case "epoch":
 		return 0, true
 	}
 	s := scanner{rest: text}
@@ -132,11 +132,16 @@ func (t Type) parseInstant(text string) (int64, bool) {
 	return v, fits && s.done()
 }
 
+// parseTime reads a time of day, alone or as part of a timestamp.
 func parseTime(text string) (int64, bool) {
 	s := scanner{rest: text}
 	micros := s.timeOfDay(MicrosPerSecond)
-	s.zone()
-	return micros, s.done()
+	if s.zone(); s.done() {
+		return micros, true
+	}
+	micros, ok := Timestamp.parseInstant(text)
+	_, clock := FloorDiv(micros, MicrosPerDay)
+	return clock, ok && Timestamp.IsFinite(micros)
 }
 
 // DurationUnit returns the length of a unit of time, by any of its names.

@@ -145,6 +145,9 @@ func alignedType(a, b types.Type, carry int) (left, right, result types.Type, ok
 func sumType(a, b types.Type) (left, right, result types.Type, ok bool) { return alignedType(a, b, 1) }
 
 func remainderType(a, b types.Type) (left, right, result types.Type, ok bool) {
+	if max(a.WholeDigits(), b.WholeDigits())+int(max(a.Scale, b.Scale)) > types.MaxPrecision {
+		return types.Double, types.Double, types.Double, true
+	}
 	return alignedType(a, b, 0)
 }
 

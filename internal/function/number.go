@@ -23,11 +23,11 @@ func numberFunctions() map[string][]overload {
 		"%":  {modulo.overload()},
 
 		"abs":   {signChange(func(negative bool) bool { return negative })},
-		"trunc": {rounding(math.Trunc, truncate)},
+		"trunc": {rounding(math.Trunc, truncate, false)},
 		"round": {rounding(math.Round, func(v types.Int128, digits int) types.Int128 {
 			rounded, _ := v.Rescale(-digits)
 			return rounded
-		})},
+		}, true)},
 		Mean: {{meanSignature, meanKernel}},
 	}
 }
@@ -75,11 +75,15 @@ func truncate(v types.Int128, digits int) types.Int128 {
 
 // rounding is a function of a number and, optionally, how many places to keep.
 // dropDigits divides by a power of ten in the same way that toWhole rounds.
-func rounding(toWhole func(float64) float64, dropDigits func(v types.Int128, digits int) types.Int128) overload {
+// One that widens takes an unsigned integer as a larger, signed one.
+func rounding(toWhole func(float64) float64, dropDigits func(v types.Int128, digits int) types.Int128, widens bool) overload {
 	signature := func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		t, ok := numberType(args)
 		if !ok || len(args) > 2 || len(args) == 2 && !convertsImplicitly(args[1], types.Integer) {
 			return nil, t, false
+		}
+		if widens && t.IsUnsigned() {
+			t, _ = types.Common(t, types.BigInt)
 		}
 		result := t
 		if t.ID == types.DecimalID {

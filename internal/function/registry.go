@@ -30,7 +30,7 @@ type overload struct {
 // the first once the arguments have been cast to its parameters.
 var registry = func() map[string][]overload {
 	all := map[string][]overload{}
-	for _, family := range []map[string][]overload{numberFunctions(), timeFunctions(), stringFunctions(), likeFunctions()} {
+	for _, family := range []map[string][]overload{numberFunctions(), timeFunctions(), datePartFunctions(), stringFunctions(), likeFunctions()} {
 		for name, overloads := range family {
 			all[name] = append(all[name], overloads...)
 		}

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -25,16 +26,19 @@ func stringFunctions() map[string][]overload {
 	return map[string][]overload{
 		"||":        {{concatSignature, concatKernel}},
 		"lower":     mapText(strings.ToLower),
-		"upper":     mapText(strings.ToUpper),
+		"upper":     mapText(upper),
 		"length":    {{takes(number, text), stateless(lengthKernel)}},
 		"substring": substrings,
 		"substr":    substrings,
 	}
 }
 
+// upper gives ß the capital that DuckDB does. Unicode's simple mapping has none.
+func upper(s string) string { return strings.ReplaceAll(strings.ToUpper(s), "ß", "ẞ") }
+
 func concatSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 	t := types.Varchar
-	if common, err := CommonType(args...); err == nil && common == types.Blob {
+	if common, err := CommonType(args...); err == nil && common == types.Blob && !slices.ContainsFunc(args, isTextLiteral) {
 		t = common
 	}
 	return []types.Type{t, t}, t, len(args) == 2

@@ -2,11 +2,9 @@ package function
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -25,15 +23,18 @@ func timeFunctions() map[string][]overload {
 		"+": slices.Concat(
 			commutes(shiftDate(1), types.Date, types.Date, types.Integer),
 			commutes(shiftTimestamp(1), types.Timestamp, types.Timestamp, types.Interval),
-			commutes(shiftTimestamp(1), types.TimestampTZ, types.TimestampTZ, types.Interval),
-			[]overload{typed(addIntervals(1), types.Interval, types.Interval, types.Interval)}),
+			commutes(shiftZoned(1), types.TimestampTZ, types.TimestampTZ, types.Interval),
+			[]overload{typed(addIntervals(1), types.Interval, types.Interval, types.Interval)},
+			commutes(shiftTime(1), types.Time, types.Time, types.Interval),
+			commutes(dateAtTime, types.Timestamp, types.Date, types.Time)),
 		"-": {
 			typed(subtractDates, types.BigInt, types.Date, types.Date),
 			typed(shiftDate(-1), types.Date, types.Date, types.Integer),
 			typed(subtractTimestamps, types.Interval, types.TimestampTZ, types.TimestampTZ),
 			typed(shiftTimestamp(-1), types.Timestamp, types.Timestamp, types.Interval),
-			typed(shiftTimestamp(-1), types.TimestampTZ, types.TimestampTZ, types.Interval),
+			typed(shiftZoned(-1), types.TimestampTZ, types.TimestampTZ, types.Interval),
 			typed(addIntervals(-1), types.Interval, types.Interval, types.Interval),
+			typed(shiftTime(-1), types.Time, types.Time, types.Interval),
 			typed(func(args []types.Value) (types.Value, error) {
 				return addIntervals(-1)([]types.Value{{}, args[0]})
 			}, types.Interval, types.Interval),
@@ -47,25 +48,12 @@ func timeFunctions() map[string][]overload {
 		intervalLength: {rowwise(func(args []types.Value) (types.Value, error) {
 			return types.Value{Wide: types.Unpack(args[0].Wide).Length()}, nil
 		}, types.HugeInt, types.Interval)},
-		"date_part": {
-			rowwise(namedPart(types.Date), types.BigInt, types.Varchar, types.Date),
-			rowwise(namedPart(types.Timestamp), types.BigInt, types.Varchar, types.TimestampTZ),
-		},
 	}
 	for _, name := range strings.Fields("millennia centuries decades years quarters months weeks days hours minutes seconds milliseconds microseconds") {
 		unit, _ := types.DurationUnit(name)
 		functions["to_"+name] = []overload{rowwise(func(args []types.Value) (types.Value, error) {
 			return intervalValue(unit.Scale(args[0].Float()))
 		}, types.Interval, types.Double)}
-	}
-	for name, part := range dateParts {
-		of := func(t types.Type) rowFunc {
-			return func(args []types.Value) (types.Value, error) { return part.of(t, args[0].Int), nil }
-		}
-		functions[name] = []overload{
-			rowwise(of(types.Date), types.BigInt, types.Date),
-			rowwise(of(types.Timestamp), types.BigInt, types.TimestampTZ),
-		}
 	}
 	return functions
 }
@@ -141,6 +129,35 @@ func shiftTimestamp(sign int64) rowFunc {
 	}
 }
 
+// shiftZoned follows DuckDB's calendar for time zones: if any field of the interval is negative, the months go last.
+func shiftZoned(sign int64) rowFunc {
+	return func(args []types.Value) (types.Value, error) {
+		d := signedDuration(args[1], sign)
+		if min(d.Months, d.Days, d.Micros) >= 0 {
+			return instantValue(d.AddTo(args[0].Int))
+		}
+		micros, near := types.Duration{Days: d.Days, Micros: d.Micros}.AddTo(args[0].Int)
+		micros, fits := types.Duration{Months: d.Months}.AddTo(micros)
+		return instantValue(micros, near && fits)
+	}
+}
+
+// shiftTime wraps around midnight.
+func shiftTime(sign int64) rowFunc {
+	return func(args []types.Value) (types.Value, error) {
+		_, clock := types.FloorDiv(args[0].Int+signedDuration(args[1], sign).Micros, types.MicrosPerDay)
+		return types.Value{Int: clock}, nil
+	}
+}
+
+func dateAtTime(args []types.Value) (types.Value, error) {
+	if !types.Date.IsFinite(args[0].Int) {
+		midnight, _ := convertInstant(args[0].Int, types.Date, types.Timestamp)
+		return midnight, nil
+	}
+	return instantValue(types.Timestamp.Instant(args[0].Int, args[1].Int))
+}
+
 func subtractDates(args []types.Value) (types.Value, error) {
 	return types.Value{Int: args[0].Int - args[1].Int}, nil
 }
@@ -151,37 +168,4 @@ func subtractTimestamps(args []types.Value) (types.Value, error) {
 	micros, fits := difference.Int64()
 	return intervalValue(types.Duration{Days: micros / types.MicrosPerDay, Micros: micros % types.MicrosPerDay},
 		fits && max(a, b, -a, -b) < math.MaxInt64)
-}
-
-// A datePart is one field of a moment in UTC.
-type datePart func(time.Time) int
-
-var dateParts = map[string]datePart{
-	"year":    time.Time.Year,
-	"quarter": func(t time.Time) int { return (int(t.Month()) + 2) / 3 },
-	"month":   func(t time.Time) int { return int(t.Month()) },
-	"day":     time.Time.Day,
-	"hour":    time.Time.Hour,
-	"minute":  time.Time.Minute,
-	"second":  time.Time.Second,
-}
-
-func (part datePart) of(t types.Type, v int64) types.Value {
-	switch {
-	case !t.IsFinite(v):
-		return types.Value{Null: true}
-	case t == types.Date:
-		return types.Value{Int: int64(part(types.Midnight(v)))}
-	}
-	return types.Value{Int: int64(part(time.UnixMicro(v).UTC()))}
-}
-
-func namedPart(t types.Type) rowFunc {
-	return func(args []types.Value) (types.Value, error) {
-		part := dateParts[strings.TrimSuffix(strings.ToLower(args[0].Str), "s")]
-		if part == nil {
-			return types.Value{}, fmt.Errorf("the date part %s is not supported", quote(args[0].Str))
-		}
-		return part.of(t, args[1].Int), nil
-	}
 }
