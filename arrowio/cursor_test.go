@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -243,7 +244,7 @@ func TestDamagedFilesGiveErrorsThatNameThem(t *testing.T) {
 				}
 			}
 			data := encodeParquet(t, arrowtest.Record(rng, arrowtest.Schema(columns...), 40), 40, props...)
-			for trial := range damageTrials {
+			for trial := range 200 {
 				damaged, at := slices.Clone(data), rng.IntN(len(data))
 				truncated := trial%20 == 0
 				if damaged[at] ^= 1 << rng.IntN(8); truncated {
@@ -263,7 +264,23 @@ func TestDamagedFilesGiveErrorsThatNameThem(t *testing.T) {
 	}
 }
 
-const damageTrials = 200
+func TestCursorsShareATable(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	rec := arrowtest.Record(rand.New(rand.NewPCG(1, 1)), arrowtest.Schema(arrowtest.ParquetTypes...), 300)
+	putFile(t, path, encodeParquet(t, rec, 100, append(encodeAs("c0", pq.Encodings.DeltaBinaryPacked), pq.WithCompression(compress.Codecs.Zstd))...))
+	want, err := scanText(openTable(t, path))
+	noError(t, err)
+	table := openTable(t, path)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			if got, err := scanText(table); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s (%v)", arrowtest.Diff(got, want), err)
+			}
+		})
+	}
+	group.Wait()
+}
 
 func TestAFileThatChangesIsNotRead(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.parquet")
