@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
@@ -47,7 +46,7 @@ func (buf *buffer) append(mem Memory, b *vector.Batch) error {
 }
 
 func (c *bufferColumn) append(mem Memory, v *vector.Vector, at int) error {
-	if slices.Contains(v.Nulls, true) {
+	if vector.AnySet(v.Nulls) {
 		if err := c.nulls.Extend(mem, at+v.Len()); err != nil {
 			return err
 		}

@@ -18,9 +18,9 @@ var ErrDiskLimit = errors.New("spill limit reached")
 // A Disk is the space that exchanges spill to: a private folder, made on first use, in each of
 // some directories. It is safe for concurrent use.
 type Disk struct {
-	dirs      []string
-	maxBytes  int64
-	usedBytes atomic.Int64
+	dirs                    []string
+	maxBytes                int64
+	usedBytes, writtenBytes atomic.Int64
 
 	mu      sync.Mutex
 	folders []string // one for each of dirs, or ""
@@ -74,8 +74,12 @@ func (d *Disk) create(write func(io.Writer) error) (path string, fileBytes int64
 	if err != nil {
 		return "", 0, errors.Join(err, d.remove(partial, out.bytes))
 	}
+	d.writtenBytes.Add(out.bytes)
 	return path, out.bytes, nil
 }
+
+// WrittenBytes returns the size of all the segments that were ever written.
+func (d *Disk) WrittenBytes() int64 { return d.writtenBytes.Load() }
 
 func (d *Disk) remove(path string, fileBytes int64) error {
 	d.usedBytes.Add(-fileBytes)

@@ -93,7 +93,7 @@ func (c *collation) unpack(dst *vector.Batch, kinds []types.Kind, text []byte) {
 		at := 0
 		for _, s := range c.spans {
 			packed := &s.columns[i]
-			if packed.nulls != nil {
+			if packed.nulls != nil && vector.AnySet(packed.nulls[s.from:s.to]) {
 				copy(v.MakeNulls()[at:], packed.nulls[s.from:s.to])
 			}
 			switch size := packed.valueBytes; {

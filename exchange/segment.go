@@ -39,6 +39,7 @@ type segment struct {
 	path      string
 	fileBytes int64
 	blocks    []Block
+	textBytes []int32 // of each block, before compression
 	starts    []int32 // the first block of each partition, then the number of blocks
 }
 
@@ -95,6 +96,7 @@ func (x *Exchange) writeBlocks(out io.Writer, seg *segment, runs []*run, skip []
 		if rows == 0 {
 			return nil
 		}
+		seg.textBytes = append(seg.textBytes, int32(encoder.next.textBytes))
 		data, err := encoder.encode()
 		if err != nil {
 			return err

@@ -14,7 +14,7 @@ const maxTopRows = 20_000
 func (p *planner) cut(n plan.Node) plan.Node {
 	switch n := n.(type) {
 	case *plan.Aggregate:
-		return p.cutAggregate(n, p.cut(n.Input))
+		return p.cutAggregate(n, p.cut(n.Input), 0)
 	case *plan.Join:
 		return p.cutJoin(*n)
 	case *plan.Sort:
@@ -76,10 +76,10 @@ func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
 }
 
 // cutAggregate combines rows where they are, and merges the partial results after an exchange.
-func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node) plan.Node {
+func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) plan.Node {
 	if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Distinct }) {
 		below, above := p.splitDistinct(n, input)
-		return p.cutAggregate(above, above.Input.With(p.cutAggregate(below, below.Input)))
+		return p.cutAggregate(above, above.Input.With(p.cutAggregate(below, below.Input, len(below.Keys)-len(n.Keys))), 0)
 	}
 	partial := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}
 	final := &plan.Aggregate{Keys: n.Keys}
@@ -88,5 +88,5 @@ func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node) plan.Node {
 		partial.Calls = append(partial.Calls, plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state})
 		final.Calls = append(final.Calls, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output})
 	}
-	return final.With(p.exchange(plan.Exchange{Input: partial, Keys: n.Keys}))
+	return final.With(p.exchange(plan.Exchange{Input: partial, Keys: n.Keys, Salts: salts}))
 }

@@ -3,7 +3,6 @@ package vector
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -176,7 +175,7 @@ func (v *Vector) toArrow(dt arrow.DataType, mem arrowmemory.Allocator) (arrow.Ar
 		return buf.Bytes()
 	}
 	nulls := 0
-	if slices.Contains(v.Nulls, true) {
+	if AnySet(v.Nulls) {
 		buffers = buffers[:0]
 		nulls = v.rows - packBits(allocate(int(bitutil.BytesForBits(int64(v.rows)))), v.Nulls, false)
 	}

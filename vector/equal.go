@@ -41,3 +41,12 @@ func markUnequal[T comparable](differs []bool, a []T, aRows []int32, b []T, bRow
 	}
 	return found != 0
 }
+
+// FloatRanks returns an integer for the bits of each float, in SQL's order of floats, reusing *buf.
+func FloatRanks(buf *[]int64, floats []int64) []int64 {
+	ranks := Sized(buf, len(floats))
+	for i, bits := range floats {
+		ranks[i] = types.FloatRank(bits)
+	}
+	return ranks
+}

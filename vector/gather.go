@@ -1,6 +1,11 @@
 package vector
 
-import "github.com/shufsql/shufsql/types"
+import (
+	"bytes"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/types"
+)
 
 var allRows = func() (rows [MaxRows]int32) {
 	for i := range rows {
@@ -78,6 +83,9 @@ func Where(buf *[]int32, flags []bool, want bool) []int32 {
 	}
 	return rows[:n]
 }
+
+// AnySet reports whether any flag is true.
+func AnySet(flags []bool) bool { return bytes.IndexByte(memory.Cast[byte](flags), 1) >= 0 }
 
 // Compact moves the items whose flag equals want to the front, and returns them.
 func Compact[T any](items []T, flags []bool, want bool) []T {

@@ -44,7 +44,7 @@ func newMatcher(e *plan.Expr) (operands []*plan.Expr, match matcher) {
 		case a.Kind == types.IntKind:
 			selected = selectInts(selected, a.Ints, b.Ints, &accepts)
 		case a.Kind == types.FloatKind:
-			selected = selectInts(selected, floatRanks(&ranks[0], a.Ints), floatRanks(&ranks[1], b.Ints), &accepts)
+			selected = selectInts(selected, vector.FloatRanks(&ranks[0], a.Ints), vector.FloatRanks(&ranks[1], b.Ints), &accepts)
 		case a.Kind == types.WideKind:
 			selected = selectOrdered(selected, a.Wides, b.Wides, types.Int128.Compare, &accepts)
 		case accepts[0] == accepts[2]:
@@ -54,14 +54,6 @@ func newMatcher(e *plan.Expr) (operands []*plan.Expr, match matcher) {
 		}
 		return dropNulls(selected, a, b)
 	}
-}
-
-func floatRanks(buf *[]int64, floats []int64) []int64 {
-	ranks := vector.Sized(buf, len(floats))
-	for i, bits := range floats {
-		ranks[i] = types.FloatRank(bits)
-	}
-	return ranks
 }
 
 func selectInts(selected []int32, a, b []int64, accepts *[3]bool) []int32 {
@@ -100,7 +92,7 @@ func newListMatcher(kind types.Kind, items []*plan.Expr) matcher {
 	case types.FloatKind:
 		var ranks []int64
 		return listMatcher(items, func(v types.Value) int64 { return types.FloatRank(v.Int) },
-			func(v *vector.Vector) []int64 { return floatRanks(&ranks, v.Ints) })
+			func(v *vector.Vector) []int64 { return vector.FloatRanks(&ranks, v.Ints) })
 	}
 	return listMatcher(items, func(v types.Value) int64 { return v.Int }, func(v *vector.Vector) []int64 { return v.Ints })
 }

@@ -1,6 +1,9 @@
 package memory
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // Cast returns the memory of from as a slice of another element type.
 func Cast[To, From any](from []From) []To {
@@ -29,7 +32,7 @@ func (a *Array[T]) Reserve(mem Allocator, n int) error {
 	}
 	buf = buf[:cap(buf)]
 	kept := copy(buf, Cast[byte](a.Items))
-	if _, isString := any((*T)(nil)).(*string); isString {
+	if kind := reflect.TypeFor[T]().Kind(); kind == reflect.String || kind == reflect.Slice {
 		// The write barrier reads a pointer before overwriting it, so none may be garbage.
 		clear(buf[kept:])
 	}

@@ -54,6 +54,15 @@ func (s *Store) Resize(rows int) error {
 	return nil
 }
 
+// Reserve makes room for so many rows in all.
+func (s *Store) Reserve(rows int) error {
+	present := s.Rows
+	if err := s.Resize(max(rows, present)); err != nil {
+		return err
+	}
+	return s.Resize(present)
+}
+
 // AllowNulls gives a column null flags.
 func (s *Store) AllowNulls(column int) error {
 	c := &s.columns[column]
@@ -92,6 +101,13 @@ func (c *column) show(v *vector.Vector) {
 
 // Append copies the given rows of columns, which are in ascending order, to the end of the store.
 func (s *Store) Append(columns []*vector.Vector, rows []int32) error {
+	return s.add(columns, rows, true)
+}
+
+// Adopt appends a batch whose strings point at pool memory that will outlast the rows, and does not copy that.
+func (s *Store) Adopt(b *vector.Batch) error { return s.add(b.Columns, vector.AllRows(b.Rows), false) }
+
+func (s *Store) add(columns []*vector.Vector, rows []int32, copyText bool) error {
 	at := s.Rows
 	if len(rows) == 0 {
 		return nil
@@ -110,11 +126,27 @@ func (s *Store) Append(columns []*vector.Vector, rows []int32) error {
 			}
 		}
 		s.window.Slice(s.Columns[i], at, s.Rows)
-		Copy(&s.window, src)
-		if err := OwnText(s.mem, &s.text, &s.window); err != nil {
+		if src.Kind != types.StringKind || !copyText {
+			Copy(&s.window, src)
+		} else if err := s.copyText(&s.window, src); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// copyText never stores a pointer of src, which may be to the Go heap.
+func (s *Store) copyText(dst, src *vector.Vector) error {
+	text, err := s.text.Alloc(s.mem, src.TextBytes())
+	if err != nil {
+		return err
+	}
+	all, at, values := memory.String(text), 0, dst.Strings()
+	for i, value := range src.Strings() {
+		end := at + copy(text[at:], value)
+		values[i], at = all[at:end], end
+	}
+	copy(dst.Nulls, src.Nulls)
 	return nil
 }
 
@@ -128,23 +160,6 @@ func Copy(dst, src *vector.Vector) {
 		clear(dst.Nulls)
 	}
 	copy(dst.Nulls, src.Nulls)
-}
-
-// OwnText moves the text of v's strings, if it has any, into an arena.
-func OwnText(mem memory.Allocator, arena *memory.Arena, v *vector.Vector) error {
-	if v.Kind != types.StringKind {
-		return nil
-	}
-	text, err := arena.Alloc(mem, v.TextBytes())
-	if err != nil {
-		return err
-	}
-	all, at, values := memory.String(text), 0, v.Strings()
-	for i, s := range values {
-		end := at + copy(text[at:], s)
-		values[i], at = all[at:end], end
-	}
-	return nil
 }
 
 // Clear empties the store and keeps its memory.

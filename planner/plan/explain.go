@@ -72,7 +72,18 @@ func (c AggregateCall) String() string {
 }
 
 func (n *Scan) String() string {
-	return "Scan " + n.Table.Name + " (" + list(n.Output) + ")" + clause("where", n.Filters)
+	return "Scan " + n.Table.Name + " (" + list(n.Output) + ")" + clause("where", n.Filters) + clause("with", n.KeyFilters)
+}
+
+func (f KeyFilter) String() string {
+	return fmt.Sprintf("%s among the keys of stage %d", list(f.Keys), f.ID)
+}
+
+func (n *Build) String() string {
+	if n.Filter {
+		return "Build a filter" + clause("of", n.Keys)
+	}
+	return "Build a shared table" + clause("on", n.Keys)
 }
 
 func (n *Values) String() string {

@@ -34,7 +34,15 @@ type Scan struct {
 	Read    []Column // what Filters and Output need
 	Fields  []int    // the table's field for each of Read
 	Filters []*Expr
-	Output  []Column
+	// KeyFilters are tested after Filters. Dropping one changes no result.
+	KeyFilters []KeyFilter
+	Output     []Column
+}
+
+// A KeyFilter drops rows whose keys are surely absent from a join's build side.
+type KeyFilter struct {
+	ID   int // of the build side's exchange
+	Keys []Column
 }
 
 // Values is a list of rows of constant expressions.

@@ -10,6 +10,8 @@ type Exchange struct {
 	ID    int
 	Route Route
 	Keys  []Column // for ByHash
+	// Salts is how many of Keys, at the end, serve only to spread a group's DISTINCT values.
+	Salts int
 
 	// For ByRange.
 	Order  []SortKey
@@ -56,6 +58,14 @@ type Shuffled struct {
 type Broadcast struct {
 	ID     int // of the exchange that it was built from
 	Output []Column
+}
+
+// Build is the root of a stage that reads a join's right side to make something that all tasks share.
+type Build struct {
+	Input *Shuffled
+	Keys  []Column
+	// Filter asks for what a KeyFilter tests, rather than for a Broadcast's table.
+	Filter bool
 }
 
 // A Task is a unit of work that can run anywhere: a tree of nodes with no exchange but at its

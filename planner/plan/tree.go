@@ -55,6 +55,10 @@ func (n *Join) Columns() []Column       { return n.Output }
 func (n *Join) Inputs() []Node          { return []Node{n.Left, n.Right} }
 func (n Join) With(inputs ...Node) Node { n.Left, n.Right = inputs[0], inputs[1]; return &n }
 
+func (n *Build) Columns() []Column       { return nil }
+func (n *Build) Inputs() []Node          { return []Node{n.Input} }
+func (n Build) With(inputs ...Node) Node { n.Input = inputs[0].(*Shuffled); return &n }
+
 func (n *Aggregate) Columns() []Column {
 	columns := slices.Clone(n.Keys)
 	for _, call := range n.Calls {

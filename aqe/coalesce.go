@@ -1,0 +1,136 @@
+package aqe
+
+import (
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+const (
+	// minTaskRows is the least work that is worth a task of its own.
+	minTaskRows = 16 << 10
+	// tasksPerSlot leaves slack for tasks that take longer than predicted.
+	tasksPerSlot = 8
+	// bytesPerRow is how many bytes cost as much to move as a row costs to process.
+	bytesPerRow = 64
+)
+
+// A Wave is tasks that may run at once, each a list of slices.
+type Wave [][]plan.Slice
+
+// work returns the cost of reading some rows, in rows.
+func work(size exchange.Size) float64 { return float64(size.Rows) + float64(size.Bytes)/bytesPerRow }
+
+func (s Settings) taskWork(total float64) float64 {
+	return max(total/float64(tasksPerSlot*s.Parallelism), minTaskRows)
+}
+
+// A packer fills tasks with slices, up to a target of work.
+type packer struct {
+	wave         Wave
+	target, open float64
+}
+
+func (p *packer) add(slice plan.Slice, work float64) {
+	if len(p.wave) == 0 || p.open+work > p.target {
+		p.wave, p.open = append(p.wave, nil), 0
+	}
+	last := len(p.wave) - 1
+	p.wave[last] = append(p.wave[last], slice)
+	p.open += work
+}
+
+// last returns the slice added last, if more work can join it in its task.
+func (p *packer) last(work float64) *plan.Slice {
+	if len(p.wave) == 0 || p.open+work > p.target {
+		return nil
+	}
+	task := p.wave[len(p.wave)-1]
+	return &task[len(task)-1]
+}
+
+func (s Settings) newPacker(totalWork float64) *packer {
+	if !s.Allows(CoalesceRule) {
+		return &packer{target: -1}
+	}
+	return &packer{target: s.taskWork(totalWork)}
+}
+
+func (s Settings) coalesced(partitions, tasks int, total exchange.Size) Decision {
+	if !s.Allows(CoalesceRule) {
+		return CoalesceRule.disabled()
+	}
+	return CoalesceRule.decide(tasks < partitions, "%d partitions with %s rows (%s) make %d tasks",
+		partitions, countOf(total.Rows), bytesOf(total.Bytes), tasks)
+}
+
+// Coalesce returns tasks that read every partition whole, and at least one task. Small neighbours
+// become one slice, for as long as its table would stay in cache.
+func Coalesce(partitions []exchange.Size, s Settings) (Wave, Decision) {
+	var total, open exchange.Size
+	for _, size := range partitions {
+		total = total.Plus(size)
+	}
+	p := s.newPacker(work(total))
+	for i, size := range partitions {
+		if last := p.last(work(size)); last != nil && s.fitsCache(open.Plus(size)) {
+			last.Source.End, open = i+1, open.Plus(size)
+			p.open += work(size)
+			continue
+		}
+		p.add(plan.Slice{Source: plan.Span{First: i, End: i + 1}}, work(size))
+		open = size
+	}
+	return p.wave, s.coalesced(len(partitions), len(p.wave), total)
+}
+
+func (s Settings) fitsCache(size exchange.Size) bool {
+	return size.Rows <= cacheRows && tableBytes(size) <= s.TaskBytes/4
+}
+
+// SortTasks returns tasks that read the partitions of a range exchange in order. Those that hold one
+// value need no sorting, so any number of tasks can share a dominant value.
+func SortTasks(x Measured, s Settings) (Wave, []Decision) {
+	p, cut := s.newPacker(work(x.Size)), 0
+	var dominant int64
+	for i, size := range x.Partitions {
+		oneValue, parts := i%2 == 1, 1
+		if oneValue && s.Allows(SplitRule) {
+			parts = int(work(size)/s.taskWork(work(x.Size))) + 1
+			dominant = max(dominant, size.Rows)
+		}
+		spans := x.cut(i, parts)
+		if len(spans) > 1 {
+			cut++
+		}
+		for _, span := range spans {
+			p.add(plan.Slice{Source: span, Sorted: oneValue}, work(size)/float64(len(spans)))
+		}
+	}
+	split := SplitRule.decide(cut > 0, "the commonest sort key holds %.0f%% of %s rows; %d keys are shared among tasks",
+		percent(dominant, x.Rows), countOf(x.Rows), cut)
+	if !s.Allows(SplitRule) {
+		split = SplitRule.disabled()
+	}
+	return p.wave, []Decision{split, s.coalesced(len(x.Partitions), len(p.wave), x.Size)}
+}
+
+// RowTasks returns tasks that share a source's rows, in order. Each of parts is the rows of a row
+// group, a partition or a generated source.
+func RowTasks(parts []int64, s Settings) Wave {
+	var total float64
+	for _, rows := range parts {
+		total += float64(rows)
+	}
+	// A row group is cut only when it must be, since each piece decompresses the page that it starts in.
+	const minPieceRows, packedRows = 128 << 10, 64 << 10
+	p, pieceRows := &packer{target: min(s.taskWork(total), packedRows)}, int64(max(total/float64(2*s.Parallelism), minPieceRows))
+	for i, rows := range parts {
+		pieces := (rows + pieceRows - 1) / pieceRows
+		for first := int64(0); first < rows; {
+			end := min(first+rows/pieces+1, rows)
+			p.add(plan.Slice{Source: plan.Span{First: i, End: i + 1, FirstRow: first, EndRow: end}}, float64(end-first))
+			first = end
+		}
+	}
+	return p.wave
+}

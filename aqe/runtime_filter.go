@@ -1,0 +1,71 @@
+package aqe
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// FilterBytes returns the size of a Bloom filter that passes about 1% of the keys that the build side lacks.
+func FilterBytes(build exchange.Stats) int64 { return 2 * build.DistinctKeys }
+
+// RuntimeFilter decides whether the build side's keys filter the scan that the probe side's keys come from.
+func RuntimeFilter(j *plan.Join, build exchange.Stats, s Settings) Decision {
+	keys, _ := j.KeyColumns()
+	var scanRows int64
+	AtKeySource(j.Left, keys, func(scan plan.Scan, _ []plan.Column) *plan.Scan {
+		scanRows = scan.Table.Rows
+		return &scan
+	})
+	switch {
+	case !s.Allows(RuntimeFilterRule):
+		return RuntimeFilterRule.disabled()
+	case j.Kind.LeftLeftover() == plan.UnmatchedRows:
+		return RuntimeFilterRule.decide(false, "a %s join keeps the probe rows that have no match", j.Kind)
+	case len(keys) == 0 || scanRows == 0:
+		return RuntimeFilterRule.decide(false, "the probe side's keys are not columns of one scan")
+	case FilterBytes(build) > s.MemoryBytes/16:
+		return RuntimeFilterRule.decide(false, "a filter would take %s, and memory allows %s", bytesOf(FilterBytes(build)), bytesOf(s.MemoryBytes/16))
+	}
+	return RuntimeFilterRule.decide(scanRows >= 3*build.DistinctKeys, "the build side has about %s keys, and the scan has %s rows; a filter needs 3 rows a key to pay",
+		countOf(build.DistinctKeys), countOf(scanRows))
+}
+
+// FilterOutcome reports what a stage's scans gained from their filters.
+func FilterOutcome(scannedRows, testedRows, droppedRows int64) Decision {
+	return RuntimeFilterRule.decide(droppedRows > 0, "of %s rows scanned, %s tests were made and dropped %s; a filter rests while it drops under half",
+		countOf(scannedRows), countOf(testedRows), countOf(droppedRows))
+}
+
+// AtKeySource returns n with a change to the scan that the key columns come from, if dropping that scan's
+// rows can only drop rows of n that have the same keys, or add rows whose keys are NULL.
+func AtKeySource(n plan.Node, keys []plan.Column, change func(plan.Scan, []plan.Column) *plan.Scan) plan.Node {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return change(*n, keys)
+	case *plan.Project:
+		below := make([]plan.Column, len(keys))
+		for i, at := range plan.Positions(n.Output, keys) {
+			e := n.Exprs[at].Bare()
+			if e.Op != plan.ColumnRef {
+				return n
+			}
+			below[i] = plan.Inputs(e)[0]
+		}
+		keys = below
+	case *plan.Filter, *plan.Join, *plan.Exchange:
+	case *plan.Aggregate:
+		if slices.Contains(plan.Positions(n.Keys, keys), -1) {
+			return n
+		}
+	default:
+		return n
+	}
+	return plan.MapInputs(n, func(input plan.Node) plan.Node {
+		if slices.Contains(plan.Positions(input.Columns(), keys), -1) {
+			return input
+		}
+		return AtKeySource(input, keys, change)
+	})
+}

@@ -1,0 +1,23 @@
+package shufsql
+
+// minMemoryBytes is the least limit that lets one thread hold a few pages, a table and a writer's buffers.
+const minMemoryBytes = 16 << 20
+
+// A budget is how the memory limit is divided.
+type budget struct {
+	threads     int
+	poolBytes   int64
+	resultBytes int64 // results that wait on the Go heap
+	taskBytes   int64 // the most for one operator's table
+	bufferBytes int   // for one exchange writer
+}
+
+func divide(limitBytes int64, threads int) budget {
+	// Each thread also keeps batches and codec state on the Go heap.
+	const heapBytesPerThread = 2 << 20
+	b := budget{threads: int(min(int64(threads), limitBytes/minMemoryBytes)), resultBytes: min(limitBytes/32, 64<<20)}
+	b.poolBytes = limitBytes - b.resultBytes - int64(b.threads)*heapBytesPerThread
+	share := b.poolBytes / int64(b.threads)
+	b.taskBytes, b.bufferBytes = min(share/4, 1<<30), int(min(share/6, 16<<20))
+	return b
+}

@@ -1,0 +1,136 @@
+// Package exec runs tasks: it compiles a plan fragment into a pipeline of operators, and pushes slices through it.
+package exec
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// Config is what operators may be told.
+type Config struct {
+	Seed        uint64
+	BatchRows   int
+	TaskBytes   int64 // the most that one operator should hold
+	BufferBytes int   // for each exchange writer
+	Compression exchange.Compression
+	ForceSpill  bool
+	Prune       bool // skip row groups by their statistics
+	// AlwaysCombine keeps partial aggregation on even when it does not reduce.
+	AlwaysCombine bool
+}
+
+// forcedSpillBytes is the most that an exchange holds under ForceSpill, which is enough for blocks of a useful size.
+const forcedSpillBytes = 32 << 20
+
+// An Env resolves the ids in one query's tasks to things in this process.
+// Its methods are called between stages; tasks only read it.
+type Env struct {
+	Config
+	Pool   *memory.Pool
+	Memory *memory.Account
+	Disk   *exchange.Disk
+	Tables []*arrowio.Table
+
+	shuffles map[int]*Shuffle
+}
+
+// A Shuffle is an exchange, with what tasks share about it.
+type Shuffle struct {
+	*exchange.Exchange
+	Node     *plan.Exchange
+	Measured exchange.Stats // once it is sealed
+
+	mem        *memory.Account
+	unregister func()
+	table      *hashTable
+	filter     *keyFilter
+	matched    map[int]matchBits // by partition
+}
+
+// OpenShuffle creates the exchange that a stage will write.
+func (e *Env) OpenShuffle(n *plan.Exchange) (*Shuffle, error) {
+	s, err := e.newShuffle(n, e.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if e.shuffles == nil {
+		e.shuffles = map[int]*Shuffle{}
+	}
+	e.shuffles[n.ID] = s
+	return s, nil
+}
+
+// Shuffle returns an exchange that was opened.
+func (e *Env) Shuffle(id int) *Shuffle { return e.shuffles[id] }
+
+func (e *Env) newShuffle(n *plan.Exchange, seed uint64) (*Shuffle, error) {
+	s := &Shuffle{Node: n, mem: e.Memory.Child(), matched: map[int]matchBits{}}
+	opts := exchange.Options{
+		Schema: Schema(n.Columns()), Keys: plan.Positions(n.Columns(), n.Keys), Partitions: n.Partitions, Seed: seed,
+		NullKeys:    [...]exchange.NullKeys{plan.HashNulls: exchange.HashNulls, plan.DropNulls: exchange.DropNulls, plan.SetNullsApart: exchange.SetNullsApart}[n.Nulls],
+		BufferBytes: e.BufferBytes, Memory: s.mem, Disk: e.Disk, Compression: e.Compression,
+	}
+	if e.ForceSpill {
+		opts.MaxHeldBytes = forcedSpillBytes
+	}
+	var err error
+	if s.Exchange, err = exchange.New(opts); err != nil {
+		return nil, err
+	}
+	s.unregister = e.Pool.Register(s.Exchange)
+	return s, nil
+}
+
+// Seal ends the writing of an exchange and measures it.
+func (e *Env) Seal(s *Shuffle) error {
+	s.Measured = s.Stats()
+	if s.Node.Nulls != plan.HashNulls {
+		// NULL keys were dropped or set apart, so no hash table needs flags for them.
+		for _, key := range plan.Positions(s.Node.Columns(), s.Node.Keys) {
+			s.Measured.HasNulls[key] = false
+		}
+	}
+	for e.ForceSpill && s.HeldBytes() > 0 {
+		if err := s.Spill(forcedSpillBytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the exchange and all that was built from it. Repeated calls are harmless.
+func (s *Shuffle) Close() error {
+	s.unregister()
+	err := s.Exchange.Close()
+	s.mem.Close()
+	return err
+}
+
+// Close frees all that the query holds. No task may be running.
+func (e *Env) Close() error {
+	var errs []error
+	for _, s := range e.shuffles {
+		errs = append(errs, s.Close())
+	}
+	e.Memory.Close()
+	if err := errors.Join(append(errs, e.Disk.Close())...); err != nil {
+		return fmt.Errorf("removing spill files: %w", err)
+	}
+	return nil
+}
+
+// Schema returns the Arrow schema of some columns.
+func Schema(columns []plan.Column) *arrow.Schema {
+	fields := make([]arrow.Field, len(columns))
+	for i, c := range columns {
+		fields[i] = arrow.Field{Name: c.Name, Type: c.Type.Arrow(), Nullable: true}
+	}
+	return arrow.NewSchema(fields, nil)
+}

@@ -1,0 +1,280 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/internal/eval"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// A prober joins batches of left rows with a hash table of right rows.
+type prober struct {
+	p     *Pipeline
+	node  *plan.Join
+	table *hashTable
+	next  Consumer
+	// onMatched takes over the left leftovers, when these rows meet other tables too.
+	onMatched func(matched []bool)
+
+	keyAt     []int
+	condition eval.Selector
+	tested    *pairer // the columns of condition
+	output    *pairer
+
+	keys        []*vector.Vector
+	anyNull     vector.Vector
+	hashes      []uint64
+	buckets     []bucket
+	pending     []bucket
+	left, right []int32 // pairs of rows
+	differs     []bool
+	matched     []bool
+	alone       []int32
+}
+
+func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
+	left, right := n.Left.Columns(), n.Right.Columns()
+	leftKeys, _ := n.KeyColumns()
+	j := &prober{p: p, node: n, next: next, keyAt: plan.Positions(left, leftKeys), output: newPairer(left, right, n.Output)}
+	if len(n.Conditions) > 0 {
+		inputs := plan.Inputs(n.Conditions...)
+		j.condition, j.tested = p.compiler(inputs).Selector(plan.AllOf(n.Conditions)), newPairer(left, right, inputs)
+	}
+	shared, isBroadcast := n.Right.(*plan.Broadcast)
+	if !isBroadcast {
+		s := p.newShuffledJoin(j)
+		p.source, p.leftovers[n.ID] = s.match, s.emitLeftovers
+		return
+	}
+	build := p.env.Shuffle(shared.ID)
+	j.table = build.table
+	unkeyed := p.newSpanReader(build)
+	p.leftovers[n.ID] = func(s plan.Slice) error {
+		if s.Build.First == build.Node.Partitions {
+			return unkeyed.read(s.Build, func(b *vector.Batch) error { return j.emitRight(b, vector.AllRows(b.Rows)) })
+		}
+		first := build.sizeOf(plan.Span{End: s.Build.First}).Rows
+		p.RowsIn += build.sizeOf(s.Build).Rows
+		return j.emitTableLeftovers(int(first), int(first+build.sizeOf(s.Build).Rows))
+	}
+	p.compile(n.Left, j.push)
+}
+
+func (j *prober) push(b *vector.Batch) (err error) {
+	j.keys = b.Pick(j.keys, j.keyAt)
+	buckets := j.table.lookup(vector.Sized(&j.buckets, b.Rows), vector.Hash(&j.hashes, j.keys, b.Rows, j.p.env.Seed))
+	if nulls := vector.AnyNull(&j.anyNull, j.keys, b.Rows); nulls != nil {
+		buckets = slices.DeleteFunc(buckets, func(k bucket) bool { return nulls[k.row] })
+	}
+	kind := j.node.Kind
+	clear(vector.Sized(&j.matched, b.Rows))
+	switch {
+	case kind == plan.SemiJoin || kind == plan.AntiJoin:
+		err = j.findFirstMatches(b, buckets, nil)
+	case !kind.EmitsPairs() && j.condition == nil:
+		err = j.markKeys(b, buckets)
+	default:
+		err = j.findAllMatches(b, buckets)
+	}
+	switch {
+	case err != nil || kind.LeftLeftover() == plan.NoRows:
+		return err
+	case j.onMatched != nil:
+		j.onMatched(j.matched)
+		return nil
+	}
+	return j.emitLeft(b, vector.Where(&j.alone, j.matched, kind.LeftLeftover() == plan.MatchedRows))
+}
+
+// pairSlack lets expand write a few pairs past the end rather than branch.
+const pairSlack = 4
+
+func (j *prober) resetPairs() {
+	vector.Sized(&j.left, vector.MaxRows+pairSlack)
+	vector.Sized(&j.right, vector.MaxRows+pairSlack)
+}
+
+func (j *prober) findAllMatches(b *vector.Batch, buckets []bucket) error {
+	for len(buckets) > 0 && j.p.ctx.Err() == nil {
+		j.resetPairs()
+		var n int
+		n, buckets = expand(j.left, j.right, buckets)
+		left, right, err := j.verify(b, j.left[:n], j.right[:n])
+		if err != nil {
+			return err
+		}
+		if j.node.Kind.LeftLeftover() != plan.NoRows {
+			mark(j.matched, left)
+		}
+		if j.node.Kind.RightLeftover() != plan.NoRows {
+			mark(j.table.matched.Items, right)
+		}
+		if j.node.Kind.EmitsPairs() && len(left) > 0 {
+			if err := j.next(j.output.pair(b, left, &j.table.rows.Batch, right)); err != nil {
+				return err
+			}
+		}
+	}
+	return j.p.ctx.Err()
+}
+
+// mark only ever sets flags, so tasks that share them need no lock. It reads first, so that a hot key's cache line stays shared.
+func mark(flags []bool, rows []int32) {
+	for _, row := range rows {
+		if !flags[row] {
+			flags[row] = true
+		}
+	}
+}
+
+// expand lists up to a batch of pairs from the first buckets, and returns the buckets that remain.
+func expand(left, right []int32, buckets []bucket) (n int, rest []bucket) {
+	for i, k := range buckets {
+		count := min(int(k.end-k.start), vector.MaxRows-n)
+		l, r := (*[pairSlack]int32)(left[n:]), (*[pairSlack]int32)(right[n:])
+		l[0], l[1], l[2], l[3] = k.row, k.row, k.row, k.row
+		r[0], r[1], r[2], r[3] = k.start, k.start+1, k.start+2, k.start+3
+		for more := pairSlack; more < count; more++ {
+			left[n+more], right[n+more] = k.row, k.start+int32(more)
+		}
+		if n += count; count < int(k.end-k.start) {
+			buckets[i].start += int32(count)
+			return n, buckets[i:]
+		}
+	}
+	return n, nil
+}
+
+// verify keeps the pairs whose keys are equal and that pass the condition.
+func (j *prober) verify(b *vector.Batch, left, right []int32) (_, _ []int32, err error) {
+	if markUnequalKeys(&j.differs, j.keys, left, j.table.keys, right) {
+		n := 0
+		for i, differs := range j.differs {
+			left[n], right[n] = left[i], right[i]
+			n += 1 - vector.Bit(differs)
+		}
+		left, right = left[:n], right[:n]
+	}
+	if j.condition == nil || len(left) == 0 {
+		return left, right, nil
+	}
+	passed, err := j.condition(j.tested.pair(b, left, &j.table.rows.Batch, right), vector.AllRows(len(left)))
+	vector.Gather(left, left, passed)
+	vector.Gather(right, right, passed)
+	return left[:len(passed)], right[:len(passed)], err
+}
+
+// findFirstMatches takes a few candidates from each bucket at a time, and drops a row once it has matched.
+func (j *prober) findFirstMatches(b *vector.Batch, buckets []bucket, visit func(left, right []int32)) error {
+	for each := 1; len(buckets) > 0 && j.p.ctx.Err() == nil; each = min(4*each, vector.MaxRows) {
+		j.resetPairs()
+		n, share := 0, int32(min(each, vector.MaxRows/len(buckets)))
+		for i := range buckets {
+			k := &buckets[i]
+			for end := min(k.start+share, k.end); k.start < end; k.start++ {
+				j.left[n], j.right[n] = k.row, k.start
+				n++
+			}
+		}
+		left, right, err := j.verify(b, j.left[:n], j.right[:n])
+		if err != nil {
+			return err
+		}
+		if mark(j.matched, left); visit != nil {
+			visit(left, right)
+		}
+		open := 0
+		for _, k := range buckets {
+			buckets[open] = k
+			open += vector.Bit(k.start < k.end) &^ vector.Bit(j.matched[k.row])
+		}
+		buckets = buckets[:open]
+	}
+	return j.p.ctx.Err()
+}
+
+// markKeys marks the right rows that have the key of a left row. If a key's first row is marked
+// then so are the others, or soon will be, so a key that is hot on both sides is walked only once.
+func (j *prober) markKeys(b *vector.Batch, buckets []bucket) error {
+	pending, marked := j.pending[:0], j.table.matched.Items
+	err := j.findFirstMatches(b, buckets, func(left, right []int32) {
+		for i, first := range right {
+			if !marked[first] {
+				marked[first] = true
+				end := j.table.directory.Items[j.table.slotOf(j.hashes[left[i]])+1] >> 32
+				pending = append(pending, bucket{left[i], first + 1, int32(end)})
+			}
+		}
+	})
+	if j.pending = pending; err != nil {
+		return err
+	}
+	return j.findAllMatches(b, pending)
+}
+
+func (j *prober) emitLeft(b *vector.Batch, rows []int32) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	return j.next(j.output.pair(b, rows, nil, rows))
+}
+
+func (j *prober) emitRight(b *vector.Batch, rows []int32) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	return j.next(j.output.pair(nil, rows, b, rows))
+}
+
+// emitTableLeftovers emits the right leftovers among rows [from, to) of the table.
+func (j *prober) emitTableLeftovers(from, to int) error {
+	for ; from < to && j.p.ctx.Err() == nil; from += vector.MaxRows {
+		matched := j.table.matched.Items[from:min(from+vector.MaxRows, to)]
+		rows := vector.Where(&j.alone, matched, j.node.Kind.RightLeftover() == plan.MatchedRows)
+		for i := range rows {
+			rows[i] += int32(from)
+		}
+		if err := j.emitRight(&j.table.rows.Batch, rows); err != nil {
+			return err
+		}
+	}
+	return j.p.ctx.Err()
+}
+
+// A pairer lays out pairs of a left and a right row as a batch.
+type pairer struct {
+	columns         []plan.Column
+	leftAt, rightAt []int
+	own             []vector.Vector
+	out             vector.Batch
+}
+
+func newPairer(left, right, wanted []plan.Column) *pairer {
+	return &pairer{
+		columns: wanted, leftAt: plan.Positions(left, wanted), rightAt: plan.Positions(right, wanted),
+		own: make([]vector.Vector, len(wanted)), out: vector.Batch{Columns: make([]*vector.Vector, len(wanted))},
+	}
+}
+
+// pair gives NULLs for a side that is nil.
+func (p *pairer) pair(left *vector.Batch, leftRows []int32, right *vector.Batch, rightRows []int32) *vector.Batch {
+	p.out.Rows = len(leftRows)
+	wholeLeft := left != nil && slices.Equal(leftRows, vector.AllRows(left.Rows))
+	for i, c := range p.columns {
+		v := &p.own[i]
+		switch at := p.leftAt[i]; {
+		case at >= 0 && wholeLeft:
+			v = left.Columns[at]
+		case at >= 0 && left != nil:
+			v.Gather(left.Columns[at], leftRows)
+		case at < 0 && right != nil:
+			v.Gather(right.Columns[p.rightAt[i]], rightRows)
+		default:
+			v.Fill(c.Type.Kind(), types.Value{Null: true}, p.out.Rows)
+		}
+		p.out.Columns[i] = v
+	}
+	return &p.out
+}

@@ -1,0 +1,139 @@
+package exec
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// An order is sort keys, with their positions in a batch.
+type order struct {
+	keys []plan.SortKey
+	at   []int
+}
+
+func newOrder(columns []plan.Column, keys []plan.SortKey) order {
+	return order{keys, plan.Positions(columns, keyColumns(keys))}
+}
+
+func keyColumns(keys []plan.SortKey) []plan.Column {
+	columns := make([]plan.Column, len(keys))
+	for i, key := range keys {
+		columns[i] = key.Column
+	}
+	return columns
+}
+
+// compare orders row i of a and row j of b, which hold the key columns alone.
+func (o order) compare(a []*vector.Vector, i int, b []*vector.Vector, j int) int {
+	for k, key := range o.keys {
+		x, y := a[k].Value(i), b[k].Value(j)
+		result, reversed := vector.Bit(x.Null)-vector.Bit(y.Null), key.NullsFirst
+		if !x.Null && !y.Null {
+			result, reversed = types.Compare(a[k].Kind, x, y), key.Descending
+		}
+		if result != 0 && reversed {
+			return -result
+		} else if result != 0 {
+			return result
+		}
+	}
+	return 0
+}
+
+// An entry is a row with one digit of a key. Keys sort as their sequences of 64-bit digits do.
+type entry struct {
+	digit uint64
+	row   int32
+}
+
+const (
+	signBit = 1 << 63
+	// digitBytes is how much of a string one digit holds. Its last byte says how much is left.
+	digitBytes = 7
+)
+
+// setDigits gives each entry its row's digit at a depth. What it gives a NULL means nothing.
+func setDigits(entries []entry, v *vector.Vector, key plan.SortKey, depth int) {
+	flip := -uint64(vector.Bit(key.Descending))
+	switch v.Kind {
+	case types.IntKind:
+		for i := range entries {
+			entries[i].digit = uint64(v.Ints[entries[i].row]) ^ signBit ^ flip
+		}
+	case types.FloatKind:
+		for i := range entries {
+			entries[i].digit = uint64(types.FloatRank(v.Ints[entries[i].row])) ^ signBit ^ flip
+		}
+	case types.WideKind:
+		for i := range entries {
+			entries[i].digit = wideDigit(v.Wides[entries[i].row], depth) ^ flip
+		}
+	case types.StringKind:
+		values := v.Strings()
+		for i := range entries {
+			entries[i].digit = textDigit(values[entries[i].row], depth) ^ flip
+		}
+	}
+}
+
+// wideDigit starts with the value clamped to 64 bits, which is nearly always all of it.
+func wideDigit(v types.Int128, depth int) uint64 {
+	low, fits := v.Int64()
+	switch {
+	case depth == 1:
+		return uint64(v.Hi) ^ signBit
+	case depth == 2:
+		return v.Lo
+	case fits:
+		return uint64(low) ^ signBit
+	}
+	return ^uint64(v.Hi >> 63)
+}
+
+func textDigit(s string, depth int) uint64 {
+	s = s[min(depth*digitBytes, len(s)):]
+	if len(s) > digitBytes {
+		return binary.BigEndian.Uint64([]byte(s[:8]))&^0xFF | (digitBytes + 1)
+	}
+	digit := uint64(len(s))
+	for i := range len(s) {
+		digit |= uint64(s[i]) << (56 - 8*i)
+	}
+	return digit
+}
+
+// continues reports whether keys that share this digit may differ in the next.
+func continues(kind types.Kind, key plan.SortKey, depth int, digit uint64) bool {
+	digit ^= -uint64(vector.Bit(key.Descending))
+	switch kind {
+	case types.StringKind:
+		return digit&0xFF > digitBytes
+	case types.WideKind:
+		return depth == 1 || depth == 0 && (digit == 0 || digit == math.MaxUint64)
+	}
+	return false
+}
+
+// leadingDigits returns an entry for each row of the first key. Rows with different digits are ordered
+// by them, NULLs included, and only the others need comparing.
+func (o order) leadingDigits(buf *[]entry, first *vector.Vector) []entry {
+	entries := vector.Sized(buf, first.Len())
+	numberEntries(entries)
+	setDigits(entries, first, o.keys[0], 0)
+	for i, null := range first.Nulls {
+		if null {
+			entries[i].digit = uint64(vector.Bit(o.keys[0].NullsFirst) - 1)
+		}
+	}
+	return entries
+}
+
+func numberEntries(entries []entry) {
+	for i := range entries {
+		entries[i].row = int32(i)
+	}
+}

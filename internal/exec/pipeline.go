@@ -1,0 +1,181 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shufsql/shufsql/internal/eval"
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// A Consumer takes batches, which are never empty. It may neither change one nor use it after returning.
+type Consumer func(*vector.Batch) error
+
+// Counters is what a pipeline has done so far.
+type Counters struct {
+	RowsIn, BytesIn, RowsOut int64
+	Scan, Read               time.Duration
+
+	CombinerIn, CombinerOut, CombinerPassed int64 // rows
+	FilterTested, FilterDropped             int64 // rows, by key filters
+}
+
+// A Pipeline is a fragment's operators with their state. It runs any number of that fragment's
+// tasks, on one goroutine at a time, and holds partial results until Flush.
+type Pipeline struct {
+	Counters
+	ctx context.Context
+	env *Env
+	mem *memory.Account
+
+	source    func(plan.Slice) error
+	leftovers map[int]func(plan.Slice) error // by join
+
+	// Operators add hooks from the root down, and they run from the source up.
+	sliceEnds, flushes, closers []func() error
+}
+
+// NewPipeline compiles a fragment. Unless its root is an Exchange or a Build, rows go to output.
+func NewPipeline(ctx context.Context, env *Env, fragment plan.Node, output Consumer) *Pipeline {
+	p := &Pipeline{ctx: ctx, env: env, mem: env.Memory.Child(), leftovers: map[int]func(plan.Slice) error{}}
+	switch root := fragment.(type) {
+	case *plan.Build:
+		p.source = p.newBuilder(root)
+		return p
+	case *plan.Exchange:
+		fragment, output = root.Input, p.newExchangeSink(env.Shuffle(root.ID))
+	}
+	p.compile(fragment, func(b *vector.Batch) error {
+		p.RowsOut += int64(b.Rows)
+		return output(b)
+	})
+	return p
+}
+
+// compile makes the operators that push n's rows to next.
+func (p *Pipeline) compile(n plan.Node, next Consumer) {
+	switch n := n.(type) {
+	case *plan.Scan:
+		p.source = p.newScan(n, next).run
+	case *plan.Values:
+		p.source = p.newValues(n, next)
+	case *plan.Series:
+		p.source = p.newSeries(n, next)
+	case *plan.Shuffled:
+		read := p.newSpanReader(p.env.Shuffle(n.ID))
+		p.source = func(s plan.Slice) error { return read.consume(s.Source, next) }
+	case *plan.Filter:
+		p.compile(n.Input, p.newFilter(n, next))
+	case *plan.Project:
+		p.compile(n.Input, p.newProjection(n.Input.Columns(), n.Exprs, next))
+	case *plan.Aggregate:
+		p.compileAggregate(n, next)
+	case *plan.Join:
+		p.compileJoin(n, next)
+	case *plan.Sort:
+		p.compileSort(n, next)
+	default:
+		panic(fmt.Sprintf("exec: %T inside a fragment", n))
+	}
+}
+
+// Run pushes a task's slices through the pipeline.
+func (p *Pipeline) Run(task plan.Task) error {
+	for _, s := range task.Slices {
+		if p.ctx.Err() != nil {
+			return p.ctx.Err()
+		}
+		run := p.source
+		if s.Leftovers != 0 {
+			run = p.leftovers[s.Leftovers]
+		}
+		if err := run(s); err != nil {
+			return err
+		}
+		if err := runHooks(p.sliceEnds); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Buffers reports whether Flush has anything to do.
+func (p *Pipeline) Buffers() bool { return len(p.flushes) > 0 }
+
+// Flush pushes on all that the operators hold.
+func (p *Pipeline) Flush() error { return runHooks(p.flushes) }
+
+func runHooks(hooks []func() error) error {
+	for _, hook := range slices.Backward(hooks) {
+		if err := hook(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the pipeline's memory and files, even mid-stream.
+func (p *Pipeline) Close() (err error) {
+	for _, closer := range p.closers {
+		err = errors.Join(err, closer())
+	}
+	p.mem.Close()
+	return err
+}
+
+func (p *Pipeline) onClose(release func()) {
+	p.closers = append(p.closers, func() error { release(); return nil })
+}
+
+func (p *Pipeline) compiler(columns []plan.Column) eval.Compiler {
+	return eval.Compiler{Columns: columns, Memory: p.mem}
+}
+
+func (p *Pipeline) newProjection(input []plan.Column, exprs []*plan.Expr, next Consumer) Consumer {
+	project := p.compiler(input).Projection(exprs)
+	return func(b *vector.Batch) error {
+		out, err := project(b)
+		if err != nil {
+			return err
+		}
+		return next(out)
+	}
+}
+
+func (p *Pipeline) newFilter(n *plan.Filter, next Consumer) Consumer {
+	input := n.Input.Columns()
+	test, kept := p.compiler(input).Selector(plan.AllOf(n.Conditions)), newPicker(input, n.Output)
+	return func(b *vector.Batch) error {
+		rows, err := test(b, vector.AllRows(b.Rows))
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		return next(kept.pick(b, rows))
+	}
+}
+
+// A picker takes some columns and rows of a batch.
+type picker struct {
+	positions []int
+	view      vector.Batch
+	gathered  *vector.Batch
+}
+
+func newPicker(from, wanted []plan.Column) *picker {
+	return &picker{positions: plan.Positions(from, wanted), gathered: vector.NewBatch(len(wanted))}
+}
+
+// pick takes rows that are in ascending order, and copies nothing if they are all of b.
+func (k *picker) pick(b *vector.Batch, rows []int32) *vector.Batch {
+	k.view.Columns, k.view.Rows = b.Pick(k.view.Columns, k.positions), b.Rows
+	if len(rows) == b.Rows {
+		return &k.view
+	}
+	k.gathered.Gather(&k.view, rows)
+	return k.gathered
+}

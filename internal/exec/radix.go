@@ -1,0 +1,149 @@
+package exec
+
+import (
+	"math/bits"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// A rowSorter sorts rows in memory: by the first digit of the first key, and then each run of ties by the next digit.
+type rowSorter struct {
+	order
+	mem            memory.Allocator
+	columns        []*vector.Vector
+	entries, spare memory.Array[entry]
+	rows           []int32
+	out            *vector.Batch
+}
+
+func newRowSorter(mem memory.Allocator, o order, columns int) *rowSorter {
+	return &rowSorter{order: o, mem: mem, out: vector.NewBatch(columns)}
+}
+
+// sort returns b's rows in order, until the next call.
+func (s *rowSorter) sort(b *vector.Batch) ([]entry, error) {
+	entries, err := s.entries.Scratch(s.mem, b.Rows)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.spare.Scratch(s.mem, b.Rows); err != nil {
+		return nil, err
+	}
+	numberEntries(entries)
+	s.columns = b.Pick(s.columns, s.at)
+	s.sortFrom(entries, 0, 0)
+	return entries, nil
+}
+
+// emit pushes the given rows of b to next.
+func (s *rowSorter) emit(b *vector.Batch, entries []entry, next Consumer) error {
+	for ; len(entries) > 0; entries = entries[s.out.Rows:] {
+		rows := vector.Sized(&s.rows, min(len(entries), vector.MaxRows))
+		for i := range rows {
+			rows[i] = entries[i].row
+		}
+		s.out.Gather(b, rows)
+		if err := next(s.out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sortFrom sorts rows that tie before a key's digit. It loops on the last run of ties, so that long equal strings need no stack.
+func (s *rowSorter) sortFrom(entries []entry, key, depth int) {
+	for len(entries) > 1 && key < len(s.keys) {
+		v, sortKey := s.columns[key], s.keys[key]
+		if depth == 0 && v.Nulls != nil {
+			var nulls []entry
+			entries, nulls = partitionNulls(entries, v.Nulls, sortKey.NullsFirst)
+			s.sortFrom(nulls, key+1, 0)
+		}
+		setDigits(entries, v, sortKey, depth)
+		radixSort(entries, s.spare.Items)
+		nextKey, nextDepth := key, depth
+		for len(entries) > 0 {
+			digit, end := entries[0].digit, 1
+			for end < len(entries) && entries[end].digit == digit {
+				end++
+			}
+			if nextKey, nextDepth = key+1, 0; continues(v.Kind, sortKey, depth, digit) {
+				nextKey, nextDepth = key, depth+1
+			}
+			if end == len(entries) {
+				break
+			} else if end > 1 {
+				s.sortFrom(entries[:end], nextKey, nextDepth)
+			}
+			entries = entries[end:]
+		}
+		key, depth = nextKey, nextDepth
+	}
+}
+
+func partitionNulls(entries []entry, isNull []bool, nullsFirst bool) (values, nulls []entry) {
+	n := 0
+	for i, e := range entries {
+		if isNull[e.row] == nullsFirst {
+			entries[i], entries[n] = entries[n], e
+			n++
+		}
+	}
+	if nullsFirst {
+		return entries[n:], entries[:n]
+	}
+	return entries[:n], entries[n:]
+}
+
+// radixSort sorts by digit, from the highest bits that differ.
+func radixSort(entries, spare []entry) {
+	if len(entries) <= 24 {
+		insertionSort(entries)
+		return
+	}
+	least, greatest := entries[0].digit, entries[0].digit
+	for _, e := range entries {
+		least, greatest = min(least, e.digit), max(greatest, e.digit)
+	}
+	if least == greatest {
+		return
+	}
+	const maxBits = 10
+	var all [1 << maxBits]int32
+	shift := uint(max(bits.Len64(greatest-least)-min(bits.Len(uint(len(entries)))-1, maxBits), 0))
+	ends := all[:(greatest-least)>>shift+1]
+	for _, e := range entries {
+		ends[(e.digit-least)>>shift]++
+	}
+	var start int32
+	for i, count := range ends {
+		ends[i] = start
+		start += count
+	}
+	copy(spare, entries)
+	for _, e := range spare[:len(entries)] {
+		end := &ends[(e.digit-least)>>shift]
+		entries[*end] = e
+		*end++
+	}
+	if start = 0; shift == 0 {
+		return
+	}
+	for _, end := range ends {
+		if end-start > 1 {
+			radixSort(entries[start:end], spare)
+		}
+		start = end
+	}
+}
+
+func insertionSort(entries []entry) {
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && entries[j-1].digit > e.digit; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
+}

@@ -1,0 +1,149 @@
+package exec
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// newExchangeSink returns the last operator of a stage that writes an exchange.
+func (p *Pipeline) newExchangeSink(s *Shuffle) Consumer {
+	w := s.NewWriter()
+	p.flushes = append(p.flushes, w.Close)
+	return route(s.Node, w)
+}
+
+func route(n *plan.Exchange, w *exchange.Writer) Consumer {
+	switch n.Route {
+	case plan.Sampled:
+		return newSamplingRouter(n, w)
+	case plan.ByRange:
+		return newRangeRouter(n, w)
+	}
+	return w.WriteBatch
+}
+
+// A spanReader pushes spans of an exchange to consumers.
+type spanReader struct {
+	p       *Pipeline
+	shuffle *Shuffle
+	reader  *exchange.Reader
+	// allocText, if it is set, gives the strings a home that outlasts their batch.
+	allocText func(size int) ([]byte, error)
+}
+
+func (p *Pipeline) newSpanReader(s *Shuffle) *spanReader {
+	r := &spanReader{p: p, shuffle: s, reader: s.NewReader(exchange.Range{})}
+	p.onClose(r.reader.Close)
+	return r
+}
+
+func (r *spanReader) read(span plan.Span, next Consumer) error {
+	r.reader.Reset(exchange.Range(span))
+	size := r.shuffle.sizeOf(span)
+	r.p.RowsIn, r.p.BytesIn = r.p.RowsIn+size.Rows, r.p.BytesIn+size.Bytes
+	for r.p.ctx.Err() == nil {
+		start := time.Now()
+		b, err := r.reader.ReadBatch(r.allocText)
+		r.p.Read += time.Since(start)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = next(b)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.p.ctx.Err()
+}
+
+// consume is read for a span that no other slice names. Whole partitions are then released.
+func (r *spanReader) consume(span plan.Span, next Consumer) error {
+	err := r.read(span, next)
+	if err == nil && span.FirstRow == 0 && span.EndRow == 0 {
+		r.shuffle.Release(span.First, span.End)
+	}
+	return err
+}
+
+// sizeOf returns a span's rows, and its bytes if they are spread evenly.
+func (s *Shuffle) sizeOf(span plan.Span) (size exchange.Size) {
+	for _, whole := range s.Measured.Partitions[span.First:span.End] {
+		if span.EndRow > 0 && whole.Rows > 0 {
+			rows := min(span.EndRow, whole.Rows) - span.FirstRow
+			whole = exchange.Size{Rows: rows, Bytes: whole.Bytes / whole.Rows * rows}
+		}
+		size = size.Plus(whole)
+	}
+	return size
+}
+
+// A detour is an exchange within one task, for an operator whose input turns out not to fit in memory.
+type detour struct {
+	*Shuffle
+	p      *Pipeline
+	writer *exchange.Writer
+	write  Consumer
+}
+
+// newDetour opens a detour. Each depth hashes differently, so that it divides what the one before could not.
+func (p *Pipeline) newDetour(n *plan.Exchange, depth int) (*detour, error) {
+	s, err := p.env.newShuffle(n, p.env.Seed+uint64(depth)+1)
+	if err != nil {
+		return nil, err
+	}
+	p.closers = append(p.closers, s.Close)
+	d := &detour{Shuffle: s, p: p, writer: s.NewWriter()}
+	d.write = route(n, d.writer)
+	return d, nil
+}
+
+// drain calls visit for each partition that has rows, and closes the detour.
+func (d *detour) drain(visit func(r *spanReader, partition plan.Span) error) error {
+	if err := d.writer.Close(); err != nil {
+		return err
+	}
+	d.Measured = d.Stats()
+	r := &spanReader{p: d.p, shuffle: d.Shuffle, reader: d.NewReader(exchange.Range{})}
+	for i, size := range d.Measured.Partitions {
+		if size.Rows == 0 {
+			continue
+		}
+		if err := visit(r, plan.Span{First: i, End: i + 1}); err != nil {
+			return err
+		}
+	}
+	r.reader.Close()
+	return d.Close()
+}
+
+// SpellKey returns the value of a key that the exchange holds, given its hash.
+func (e *Env) SpellKey(s *Shuffle, hash uint64) (string, error) {
+	partition := exchange.PartitionOf(hash, s.Node.Partitions)
+	reader := s.NewReader(exchange.Range{First: partition, End: partition + 1})
+	defer reader.Close()
+	var hashes []uint64
+	for {
+		b, err := reader.ReadBatch(nil)
+		if err != nil {
+			return "", err
+		}
+		keys := b.Pick(nil, plan.Positions(s.Node.Columns(), s.Node.Keys))
+		for row, candidate := range vector.Hash(&hashes, keys, b.Rows, e.Seed) {
+			if candidate != hash {
+				continue
+			}
+			values := make([]string, len(keys))
+			for i, key := range keys {
+				values[i] = s.Node.Keys[i].Type.Format(key.Value(row))
+			}
+			return strings.Join(values, ", "), nil
+		}
+	}
+}

@@ -1,0 +1,82 @@
+// Package sched runs a physical plan: it cuts stages as measurements arrive, asks aqe how, and
+// runs their tasks on goroutines.
+package sched
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/profile"
+)
+
+// Config is how a query runs.
+type Config struct {
+	Adaptive aqe.Settings
+	Threads  int
+	// ResultBytes bounds the results that wait, on the Go heap, for their turn to be read.
+	ResultBytes int64
+	// RoundTrip makes every task go through bytes, as it would to reach another machine.
+	RoundTrip bool
+}
+
+type query struct {
+	Config
+	env     *exec.Env
+	profile *profile.Profile
+
+	sharedBytes map[int]int64          // of each live shared table or filter, by its exchange
+	writers     map[int]*profile.Stage // by exchange
+	lastID      int
+}
+
+// Run gives each batch of the plan's result to yield, in order, and closes env.
+// It returns a profile even if it fails.
+func Run(ctx context.Context, root plan.Node, env *exec.Env, config Config, yield func(arrow.RecordBatch) error) (*profile.Profile, error) {
+	start := time.Now()
+	q := &query{
+		Config: config, env: env, profile: &profile.Profile{Stages: []*profile.Stage{}},
+		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
+	}
+	err := guarded(func() error { return q.stream(ctx, root, yield) })
+	q.recordCosts()
+	q.profile.PeakMemoryBytes = env.Memory.PeakBytes()
+	if err = errors.Join(err, env.Close()); err != nil {
+		q.profile.Error = err.Error()
+	}
+	q.profile.Seconds = time.Since(start).Seconds()
+	return q.profile, err
+}
+
+// guarded turns a panic into an error, so that a bug of ours does not end the host program.
+func guarded(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+func highestID(n plan.Node) (id int) {
+	if x, ok := n.(*plan.Exchange); ok {
+		id = x.ID
+	}
+	for _, input := range n.Inputs() {
+		id = max(id, highestID(input))
+	}
+	return id
+}
+
+// newID names a stage that the planner did not foresee.
+func (q *query) newID() int {
+	q.lastID++
+	return q.lastID
+}

@@ -1,0 +1,126 @@
+package sched
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/profile"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// A stage runs a fragment's tasks. Each worker keeps one pipeline for all the tasks that it takes,
+// so that buffers are reused and partial results combine across tasks.
+type stage struct {
+	q        *query
+	fragment *fragment
+	output   *orderedOutput // nil if the fragment's root takes the rows
+	workers  []worker
+
+	mu     sync.Mutex
+	record *profile.Stage
+}
+
+type worker struct {
+	pipeline *exec.Pipeline
+	task     int // its position among all of the stage's
+}
+
+func (q *query) newStage(id int, f *fragment) *stage {
+	s := &stage{q: q, fragment: f, workers: make([]worker, q.Threads), record: describe(id, f)}
+	q.profile.Stages = append(q.profile.Stages, s.record)
+	return s
+}
+
+// run runs the waves in turn, and then frees the stage's inputs.
+func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s.output = output
+	defer func() { err = errors.Join(err, s.close()) }()
+	first := 0
+	for number, wave := range s.fragment.waves {
+		var taken atomic.Int64
+		s.onWorkers(cancel, min(len(wave), len(s.workers)), func(w *worker) error {
+			for i := int(taken.Add(1)) - 1; i < len(wave) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				w.task = first + i
+				if err := s.runTask(ctx, w, plan.Task{Fragment: s.fragment.node, Slices: wave[i]}, number); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		first += len(wave)
+	}
+	s.onWorkers(cancel, len(s.workers), func(w *worker) error {
+		if w.pipeline == nil || !w.pipeline.Buffers() || ctx.Err() != nil {
+			return nil
+		}
+		return s.timed(w, profile.Task{Wave: len(s.fragment.waves), Flush: true}, w.pipeline.Flush)
+	})
+	return context.Cause(ctx)
+}
+
+// onWorkers runs f on the first n workers at once, and waits. The first error cancels the stage.
+func (s *stage) onWorkers(cancel context.CancelCauseFunc, n int, f func(*worker) error) {
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() {
+			if err := guarded(func() error { return f(&s.workers[i]) }); err != nil {
+				cancel(err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func (s *stage) runTask(ctx context.Context, w *worker, task plan.Task, wave int) error {
+	if s.q.RoundTrip {
+		data, err := task.Encode()
+		if err != nil {
+			return err
+		}
+		if task, err = plan.DecodeTask(data); err != nil {
+			return err
+		}
+	}
+	if w.pipeline == nil {
+		w.pipeline = exec.NewPipeline(ctx, s.q.env, task.Fragment, func(b *vector.Batch) error { return s.output.put(ctx, w.task, b) })
+	}
+	err := s.timed(w, profile.Task{Wave: wave}, func() error { return w.pipeline.Run(task) })
+	if err == nil && s.output != nil {
+		s.output.end(w.task)
+	}
+	return err
+}
+
+func (s *stage) timed(w *worker, task profile.Task, run func() error) error {
+	before, start := w.pipeline.Counters, time.Now()
+	err := run()
+	after := w.pipeline.Counters
+	task.RowsIn, task.BytesIn, task.RowsOut = after.RowsIn-before.RowsIn, after.BytesIn-before.BytesIn, after.RowsOut-before.RowsOut
+	task.Seconds = time.Since(start).Seconds()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record.Tasks = append(s.record.Tasks, task)
+	return err
+}
+
+func (s *stage) close() (err error) {
+	var counters []exec.Counters
+	for _, w := range s.workers {
+		if w.pipeline != nil {
+			counters, err = append(counters, w.pipeline.Counters), errors.Join(err, w.pipeline.Close())
+		}
+	}
+	s.q.recordCounters(s.record, counters)
+	for _, input := range s.fragment.reads {
+		delete(s.q.sharedBytes, input.Node.ID)
+		err = errors.Join(err, input.Close())
+	}
+	return err
+}
