@@ -1,7 +1,6 @@
 package arrowio
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strings"
@@ -37,13 +36,14 @@ func WriteTable(w io.Writer, records array.RecordReader) error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w)
+	var out strings.Builder
 	out.WriteString(g.rule("┌", "┬", "┐") + g.line(g.rows[0]) + g.rule("├", "┼", "┤"))
 	for _, row := range g.rows[1:] {
 		out.WriteString(g.line(row))
 	}
 	out.WriteString(g.rule("└", "┴", "┘") + rowCount(rows) + "\n")
-	return out.Flush()
+	_, err = io.WriteString(w, out.String())
+	return err
 }
 
 func rowCount(rows int64) string {

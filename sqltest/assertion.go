@@ -3,7 +3,6 @@ package sqltest
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -87,7 +86,10 @@ func balanced(unit string, bound float64) check {
 		var all int64
 		totals, largest := make([]int64, len(p.Stages)), make([]int64, len(p.Stages))
 		for i, stage := range p.Stages {
-			for _, task := range slices.DeleteFunc(slices.Clone(stage.Tasks), func(t profile.Task) bool { return t.Flush }) {
+			for _, task := range stage.Tasks {
+				if task.Flush {
+					continue
+				}
 				size := measures[unit](task)
 				all, totals[i], largest[i] = all+size, totals[i]+size, max(largest[i], size)
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/profile"
 )
 
@@ -22,6 +23,21 @@ func TestSQL(t *testing.T) {
 			t.Parallel()
 			Run(t, path, Options{Dirs: []string{"../testdata/demo"}})
 		})
+	}
+}
+
+func TestDocumentedExampleNeedsSalt(t *testing.T) {
+	const path = "../testdata/sql/hot_key.slt"
+	example, _ := os.ReadFile(path)
+	if page, err := os.ReadFile("../docs/regression-tests.md"); !strings.Contains(string(page), string(example)) {
+		t.Errorf("the docs do not show %s: %v", path, err)
+	}
+	report, err := RunFile(t.Context(), path, Options{Engine: shufsql.Options{Settings: map[string]string{"aqe_salt_enabled": "false"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(report.Failures) != 1 || !strings.Contains(report.Failures[0].String(), "expect decision salt applied\n    expect imbalance") {
+		t.Errorf("without salt, the decision and the balance should both fail: %v", report.Failures)
 	}
 }
 

@@ -49,7 +49,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
-	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -76,6 +76,17 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	complain(stderr, err.Error())
 	return exitFailed
+}
+
+// shieldComments keeps SQL that starts with a comment from being taken for a flag.
+func shieldComments(args []string) []string {
+	shielded := make([]string, len(args))
+	for i, arg := range args {
+		if shielded[i] = arg; strings.HasPrefix(arg, "-- ") {
+			shielded[i] = " " + arg
+		}
+	}
+	return shielded
 }
 
 // complain prints one line. A message may quote SQL, a path or a file's contents.

@@ -77,6 +77,7 @@ func TestSourcesOfSQL(t *testing.T) {
 		utf16.Write([]byte{byte(r), 0})
 	}
 	equal(t, succeed(t, "query", sql), want)
+	equal(t, succeed(t, "query", "-o", "/dev/stdout", "-- a comment\n"+sql), want)
 	for _, text := range []string{sql, "\uFEFF" + sql, utf16.String()} {
 		equal(t, succeed(t, "query", "-f", tempFile(t, "q.sql", text)), want)
 		equal(t, invoke(t.Context(), text, "query").stdout, want)

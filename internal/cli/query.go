@@ -43,7 +43,7 @@ func queryCommand() *cobra.Command {
 
 func (q *query) run(command *cobra.Command, args []string) (err error) {
 	ctx, stdout := command.Context(), command.OutOrStdout()
-	if q.output == "-" {
+	if q.output == "-" || q.output == "/dev/stdout" {
 		q.output = ""
 	}
 	printer, err := newPrinter(q.format, q.output, isTerminal(stdout))

@@ -37,7 +37,7 @@ func readText(path string, in io.Reader) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		defer f.Close()
+		defer func() { _ = f.Close() }() // it was only read
 		in = f
 	}
 	// One byte too many is enough for the engine to refuse it.
