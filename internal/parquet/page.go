@@ -194,24 +194,12 @@ func (p *storedPages) body(h header, raw *memory.Array[byte]) ([]byte, error) {
 	if !compressed {
 		return stored, nil
 	}
-	codec, err := compress.GetCodec(p.codec)
-	if err != nil {
-		return nil, fmt.Errorf("the codec %s is not supported", p.codec)
-	}
 	body, err := raw.Scratch(p.scratch.Memory, h.rawBytes)
 	if err != nil {
 		return nil, err
 	}
 	copy(body, stored[:h.levelBytes])
-	target := body[h.levelBytes:h.rawBytes:h.rawBytes]
-	decoded, err := compress.Decode(codec, target, stored[h.levelBytes:])
-	if err != nil || len(decoded) != len(target) {
-		return nil, fmt.Errorf("a page does not decompress as %s", p.codec)
-	}
-	if &decoded[0] != &target[0] {
-		copy(target, decoded)
-	}
-	return body, nil
+	return body, decompress(p.codec, body[h.levelBytes:h.rawBytes], stored[h.levelBytes:])
 }
 
 func (p *storedPages) load() (page, error) {

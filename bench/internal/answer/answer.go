@@ -61,10 +61,15 @@ func (t Table) sameRow(a, b Row) bool {
 	return true
 }
 
+// parseFloat drops the sign of a NaN, which DuckDB prints and which depends on the processor.
+func parseFloat(s string) (float64, error) {
+	return strconv.ParseFloat(strings.Replace(s, "-nan", "nan", 1), 64)
+}
+
 func near(a, b string, tolerance float64) bool {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	return tolerance > 0 && errX == nil && errY == nil && (x == y || math.Abs((x-y)/y) <= tolerance)
+	x, errX := parseFloat(a)
+	y, errY := parseFloat(b)
+	return tolerance > 0 && errX == nil && errY == nil && (cmp.Compare(x, y) == 0 || math.Abs((x-y)/y) <= tolerance)
 }
 
 // Sort puts the rows in a fixed order, for queries that specify none.
@@ -74,8 +79,8 @@ func (t Table) Sort() {
 		byFloats := 0
 		for i := range a {
 			if tolerances[t.Types[i]] > 0 && a[i].Valid && b[i].Valid {
-				x, _ := strconv.ParseFloat(a[i].String, 64)
-				y, _ := strconv.ParseFloat(b[i].String, 64)
+				x, _ := parseFloat(a[i].String)
+				y, _ := parseFloat(b[i].String)
 				byFloats = cmp.Or(byFloats, cmp.Compare(x, y))
 			} else if order := compareCells(a[i], b[i]); order != 0 {
 				return order

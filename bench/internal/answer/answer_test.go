@@ -24,7 +24,7 @@ func TestDiff(t *testing.T) {
 	}{
 		{"DOUBLE", "0.30000000000000004", "0.3", true},
 		{"DOUBLE", "0.3001", "0.3", false},
-		{"DOUBLE", "nan", "nan", true},
+		{"DOUBLE", "nan", "-nan", true},
 		{"DOUBLE", "inf", "1e308", false},
 		{"DOUBLE", "inf", "-inf", false},
 		{"DOUBLE", "NULL", "0.0", false},
