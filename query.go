@@ -89,7 +89,9 @@ func (e *Engine) execute(ctx context.Context, statement sql.Statement) (*Result,
 	root := planner.Plan(query.Root, query.IDs)
 	run := func(ctx context.Context, yield func(arrow.RecordBatch) error) (*Profile, error) {
 		env, config := e.prepare(settings, tables.tables)
-		return sched.Run(ctx, root, env, config, yield)
+		profile, err := sched.Run(ctx, root, query.IDs, env, config, yield)
+		explainHints(profile, query.Hints)
+		return profile, err
 	}
 	if !query.Explain {
 		return e.start(ctx, &Result{schema: exec.Schema(root.Columns())}, run)

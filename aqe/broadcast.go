@@ -13,7 +13,7 @@ func SharedBytes(build exchange.Stats) int64 { return build.Bytes + 8*build.Rows
 
 // Broadcast decides whether all tasks share one table of the build side, so that the probe side is
 // never shuffled. heldBytes is what the query's other shared tables take.
-func Broadcast(build exchange.Stats, probe *plan.Exchange, heldBytes int64, s Settings) Decision {
+func Broadcast(hint plan.JoinHint, build exchange.Stats, probe *plan.Exchange, heldBytes int64, s Settings) Decision {
 	size, free := SharedBytes(build), max(s.MemoryBytes/4-heldBytes, 0)
 	var largest int64
 	for _, p := range build.Partitions {
@@ -22,9 +22,13 @@ func Broadcast(build exchange.Stats, probe *plan.Exchange, heldBytes int64, s Se
 	switch probeBytes := probe.Rows * probe.RowBytes; {
 	case !s.Allows(BroadcastRule) || s.ForceSplit:
 		return BroadcastRule.disabled()
+	case hint == plan.ShuffleHint:
+		return BroadcastRule.decide(false, "a hint asks for a shuffle")
 	case size > free || largest > s.TaskBytes:
 		return BroadcastRule.decide(false, "the build side measures %s; memory allows %s in all and %s for a partition",
 			bytesOf(size), bytesOf(free), bytesOf(s.TaskBytes))
+	case hint == plan.BroadcastHint:
+		return BroadcastRule.decide(true, "a hint asks for it, and the build side's %s fit in memory", bytesOf(size))
 	case size > cacheBytes && probeBytes < 4*float64(size):
 		return BroadcastRule.decide(false, "the build side measures %s, over the %s that stay in cache, and the probe side is expected to be only %s",
 			bytesOf(size), bytesOf(int64(cacheBytes)), bytesOf(probeBytes))
@@ -34,7 +38,7 @@ func Broadcast(build exchange.Stats, probe *plan.Exchange, heldBytes int64, s Se
 
 // Swap decides whether a shuffled join builds its other side, now that both are measured.
 func Swap(j *plan.Join, probe, build exchange.Stats, s Settings) Decision {
-	swap := s.Allows(BroadcastRule) && j.CanSwap() && 2*SharedBytes(probe) < SharedBytes(build)
+	swap := s.Allows(BroadcastRule) && j.CanSwap() && j.Hint == plan.NoHint && 2*SharedBytes(probe) < SharedBytes(build)
 	return BroadcastRule.decide(swap, "the sides are swapped: the side expected to be smaller measures %s, and the other %s",
 		bytesOf(SharedBytes(build)), bytesOf(SharedBytes(probe)))
 }

@@ -89,11 +89,11 @@ func (s Settings) fitsCache(size exchange.Size) bool {
 
 // SortTasks returns tasks that read the partitions of a range exchange in order. Those that hold one
 // value need no sorting, so any number of tasks can share a dominant value.
-func SortTasks(x Measured, s Settings) (Wave, []Decision) {
+func SortTasks(x Measured, boundsHaveAllKeys bool, s Settings) (Wave, []Decision) {
 	p, cut := s.newPacker(work(x.Size)), 0
 	var dominant int64
 	for i, size := range x.Partitions {
-		oneValue, parts := i%2 == 1, 1
+		oneValue, parts := i%2 == 1 && boundsHaveAllKeys, 1
 		if oneValue && s.Allows(SplitRule) {
 			parts = int(work(size)/s.taskWork(work(x.Size))) + 1
 			dominant = max(dominant, size.Rows)
@@ -116,14 +116,17 @@ func SortTasks(x Measured, s Settings) (Wave, []Decision) {
 
 // RowTasks returns tasks that share a source's rows, in order. Each of parts is the rows of a row
 // group, a partition or a generated source.
-func RowTasks(parts []int64, s Settings) Wave {
+func RowTasks(parts []int64, areRowGroups bool, s Settings) Wave {
 	var total float64
 	for _, rows := range parts {
 		total += float64(rows)
 	}
-	// A row group is cut only when it must be, since each piece decompresses the page that it starts in.
-	const minPieceRows, packedRows = 128 << 10, 64 << 10
-	p, pieceRows := &packer{target: min(s.taskWork(total), packedRows)}, int64(max(total/float64(2*s.Parallelism), minPieceRows))
+	const packedRows = 64 << 10
+	p, pieceRows := &packer{target: min(s.taskWork(total), packedRows)}, int64(s.taskWork(total))
+	if areRowGroups {
+		// One is cut only when it must be, since each piece decompresses the page that it starts in.
+		pieceRows = max(4*pieceRows, 2*packedRows)
+	}
 	for i, rows := range parts {
 		pieces := (rows + pieceRows - 1) / pieceRows
 		for first := int64(0); first < rows; {

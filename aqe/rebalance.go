@@ -23,6 +23,8 @@ func Rebalance(j *plan.Join, build exchange.Stats, probe *plan.Exchange, s Setti
 	switch {
 	case !s.Allows(RebalanceRule):
 		return RebalanceRule.disabled()
+	case j.Hint == plan.BroadcastHint:
+		return RebalanceRule.decide(false, "a hint asks for a broadcast")
 	case !j.Kind.EmitsPairs() && len(j.Conditions) == 0:
 		return RebalanceRule.decide(false, "a probe row stops at its first match")
 	case pairs > 64*minTaskRows && (most >= manyMatches && most > 8*usual || most >= manyMatches/8 && fewTasks):

@@ -131,3 +131,11 @@ func SaltDistinct(x *plan.Exchange, s Settings) ([]plan.Column, Decision) {
 	}
 	return x.Keys, SaltRule.decide(true, "each group is spread over %d partitions by the hash of its DISTINCT values", x.Partitions)
 }
+
+// SaltQuantiles reports how the ranges that quantiles are sorted in cut the largest group.
+func SaltQuantiles(groupBounds, bounds int, s Settings) Decision {
+	if !s.Allows(SaltRule) {
+		return SaltRule.disabled()
+	}
+	return SaltRule.decide(groupBounds > 1, "the largest group is cut by its values into %d of the %d ranges", groupBounds+1, bounds+1)
+}

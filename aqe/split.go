@@ -37,6 +37,7 @@ type JoinPlan struct {
 	Leftovers Wave // runs after Matches
 	// KeysTogether says that all the output for a key comes from one slice.
 	KeysTogether bool
+	Pairs        float64 // predicted
 	Decisions    []Decision
 }
 
@@ -52,7 +53,9 @@ func PlanJoin(j *plan.Join, probe, build Measured, s Settings) JoinPlan {
 		matches: s.newPacker(total), leftovers: &packer{target: s.taskWork(total)},
 	}
 	var open exchange.Size
+	var pairs float64
 	for i, l := range loads {
+		pairs += l.pairs
 		if l.isPointless(j.Kind) {
 			continue
 		}
@@ -74,7 +77,7 @@ func PlanJoin(j *plan.Join, probe, build Measured, s Settings) JoinPlan {
 		}
 	}
 	return JoinPlan{
-		Matches: g.matches.wave, Leftovers: g.leftovers.wave, KeysTogether: !g.scattered,
+		Matches: g.matches.wave, Leftovers: g.leftovers.wave, KeysTogether: !g.scattered, Pairs: pairs,
 		Decisions: []Decision{g.saltDecision(loads, total), g.splitDecision(loads, total), s.coalesced(len(loads), len(g.matches.wave), probe.Plus(build.Size))},
 	}
 }

@@ -77,16 +77,19 @@ func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
 
 // cutAggregate combines rows where they are, and merges the partial results after an exchange.
 func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) plan.Node {
-	if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Distinct }) {
-		below, above := p.splitDistinct(n, input)
-		return p.cutAggregate(above, above.Input.With(p.cutAggregate(below, below.Input, len(below.Keys)-len(n.Keys))), 0)
+	if slices.ContainsFunc(n.Calls, needsValues) {
+		return p.cutByValue(n, input)
 	}
-	partial := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}
-	final := &plan.Aggregate{Keys: n.Keys}
+	below, above := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}, &plan.Aggregate{Keys: n.Keys}
 	for _, call := range n.Calls {
-		state := p.ids.NewColumn(call.Output.Name, call.Output.Type)
-		partial.Calls = append(partial.Calls, plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state})
-		final.Calls = append(final.Calls, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output})
+		partial, merge := p.inTwo(call)
+		below.Calls, above.Calls = append(below.Calls, partial), append(above.Calls, merge)
 	}
-	return final.With(p.exchange(plan.Exchange{Input: partial, Keys: n.Keys, Salts: salts}))
+	return above.With(p.exchange(plan.Exchange{Input: below, Keys: n.Keys, Salts: salts}))
+}
+
+// inTwo returns a call that makes partial results, and one that merges them.
+func (p *planner) inTwo(call plan.AggregateCall) (partial, merge plan.AggregateCall) {
+	state := p.ids.NewColumn(call.Output.Name, call.Output.Type)
+	return plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state}, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output}
 }

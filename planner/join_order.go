@@ -99,8 +99,13 @@ func (p *planner) chooseSides(n *plan.Join) plan.Node {
 		j.Keys = append(j.Keys, plan.JoinKey{Left: left.Column(pair[0].Bare()), Right: right.Column(pair[1].Bare())})
 	}
 	j.Left, j.Right, j.Conditions = left.Node(), right.Node(), rest
-	if j.CanSwap() && p.tableBytes(j.Left) < p.tableBytes(j.Right) {
-		return j.Swapped()
+	swap := p.tableBytes(j.Left) < p.tableBytes(j.Right)
+	if hintsLeft := plan.HintOf(j.Left) != plan.NoHint; hintsLeft != (plan.HintOf(j.Right) != plan.NoHint) {
+		swap = hintsLeft
 	}
+	if swap && j.CanSwap() {
+		j = *j.Swapped()
+	}
+	j.Hint = plan.HintOf(j.Right)
 	return &j
 }

@@ -10,7 +10,7 @@ import (
 func prune(n plan.Node, needed []plan.Column) plan.Node {
 	switch n := n.(type) {
 	case *plan.Scan:
-		scan := &plan.Scan{Table: n.Table, Filters: n.Filters, Output: among(n.Output, needed)}
+		scan := &plan.Scan{Table: n.Table, Filters: n.Filters, Hint: n.Hint, Output: among(n.Output, needed)}
 		scan.Read = among(n.Read, slices.Concat(needed, plan.Inputs(n.Filters...)))
 		for _, at := range plan.Positions(n.Read, scan.Read) {
 			scan.Fields = append(scan.Fields, n.Fields[at])

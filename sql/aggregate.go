@@ -23,17 +23,20 @@ type groupedCall struct {
 
 // call returns the result of an aggregate, which equal calls share.
 func (g *grouping) call(ids *plan.IDs, f plan.AggregateFunc, arg *plan.Expr, distinct bool, result types.Type) *plan.Expr {
+	return g.add(ids, groupedCall{plan.AggregateCall{Func: f, Distinct: distinct}, arg}, result)
+}
+
+func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan.Expr {
 	for _, c := range g.calls {
-		if c.Func == f && c.Distinct == distinct && (arg == nil || c.arg.Same(arg)) {
+		if c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction && (c.arg == nil || c.arg.Same(call.arg)) {
 			return c.Output.Ref()
 		}
 	}
-	call := plan.AggregateCall{Func: f, Distinct: distinct}
-	if arg != nil {
-		call.Arg.Name = arg.String()
+	if call.arg != nil {
+		call.Arg.Name = call.arg.String()
 	}
 	call.Output = ids.NewColumn(call.String(), result)
-	g.calls = append(g.calls, groupedCall{call, arg})
+	g.calls = append(g.calls, call)
 	return call.Output.Ref()
 }
 
@@ -173,7 +176,20 @@ func (x exprBinder) aggregateCall(name string, tree *ast.FunctionExpression) (*p
 		return nil, x.errorf("an aggregate function is not allowed in %s", x.noAggregatesIn)
 	}
 	x.noAggregatesIn, x.prefersAliases = "another aggregate function", false
-	args, err := x.exprs(argumentsOf(tree))
+	trees, fraction := argumentsOf(tree), plan.Fraction{Value: 0.5}
+	quantile, isQuantile := quantiles[name]
+	err := x.refuse(feature{isQuantile && tree.Distinct, "DISTINCT in " + name})
+	if err == nil && quantile.takesFraction {
+		if len(trees) != 2 {
+			return nil, x.errorf("%s takes a value and a fraction", name)
+		}
+		fraction, err = x.fraction(trees[1])
+		trees = trees[:1]
+	}
+	if err != nil {
+		return nil, err
+	}
+	args, err := x.exprs(trees)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +208,11 @@ func (x exprBinder) aggregateCall(name string, tree *ast.FunctionExpression) (*p
 		}
 		arg = &plan.Expr{Op: plan.Case, Type: arg.Type, Args: []*plan.Expr{condition, arg, plan.NullOf(arg.Type)}}
 	}
-	result := aggregates[name](func(f plan.AggregateFunc, arg *plan.Expr, result types.Type) *plan.Expr {
+	bind := aggregates[name]
+	if isQuantile {
+		bind = func(_ primitive, arg *plan.Expr) *plan.Expr { return x.quantile(name, arg, fraction) }
+	}
+	result := bind(func(f plan.AggregateFunc, arg *plan.Expr, result types.Type) *plan.Expr {
 		if f == plan.Count && !tree.Distinct && arg.Op == plan.Constant && !arg.Value.Null {
 			f, arg = plan.CountRows, nil
 		}

@@ -3,6 +3,7 @@ package sql
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -29,6 +30,7 @@ type Query struct {
 	Root             plan.Node
 	IDs              *plan.IDs
 	Explain, Analyze bool
+	Hints            []Hint
 }
 
 // Set changes a setting.
@@ -46,6 +48,7 @@ type binder struct {
 	catalog Catalog
 	ids     *plan.IDs
 	ctes    *cte
+	hints   []Hint
 	nodes   int
 	// position is that of the innermost node being bound that has one.
 	position int
@@ -55,7 +58,7 @@ type binder struct {
 
 // Bind resolves a statement's names and types.
 func (s Statement) Bind(catalog Catalog) (Command, error) {
-	b := &binder{text: s.text, catalog: catalog, ids: new(plan.IDs), position: s.start, positions: map[*plan.Expr]int{}}
+	b := &binder{text: s.text, catalog: catalog, ids: new(plan.IDs), hints: slices.Clone(s.hints), position: s.start, positions: map[*plan.Expr]int{}}
 	return b.statement(s.tree)
 }
 
@@ -63,14 +66,14 @@ func (b *binder) statement(tree ast.Stmt) (Command, error) {
 	switch tree := tree.(type) {
 	case *ast.SelectStatement:
 		root, err := b.query(tree.Node, nil)
-		return &Query{Root: root, IDs: b.ids}, err
+		return &Query{Root: root, IDs: b.ids, Hints: b.hints}, err
 	case *ast.ExplainStatement:
 		inner, ok := tree.Statement.(*ast.SelectStatement)
 		if !ok || tree.Format != "" {
 			return nil, b.unsupported("EXPLAIN with a FORMAT, or of anything but a query,")
 		}
 		root, err := b.query(inner.Node, nil)
-		return &Query{Root: root, IDs: b.ids, Explain: true, Analyze: tree.Type == ast.ExplainAnalyze}, err
+		return &Query{Root: root, IDs: b.ids, Hints: b.hints, Explain: true, Analyze: tree.Type == ast.ExplainAnalyze}, err
 	case *ast.SetStatement:
 		return b.set(tree)
 	}

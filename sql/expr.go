@@ -170,7 +170,8 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if like, ok := likeOperators[name]; ok {
 		name, negated = strings.CutPrefix(like, "!")
 	}
-	_, isAggregate := aggregates[name]
+	_, isQuantile := quantiles[name]
+	isAggregate := isQuantile || aggregates[name] != nil
 	if err := x.refuse(
 		feature{!isAggregate && !function.Exists(name) && name != "nullif", "the function " + name},
 		feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"},

@@ -59,7 +59,7 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 			s.entries[i].unreadable = field.Unreadable
 		}
 	}
-	return node, s, b.locate(err)
+	return b.hinted(node, name), s, b.locate(err)
 }
 
 // table binds a WITH query, a table or a path, in that order of preference, and returns its default alias.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -45,6 +46,7 @@ type Statement struct {
 	text  string // of the whole script
 	start int    // of its first token
 	tree  ast.Stmt
+	hints []Hint
 }
 
 // Parse parses statements that are separated by semicolons.
@@ -71,7 +73,8 @@ func Parse(ctx context.Context, text string) ([]Statement, error) {
 		for len(tokens) > 1 && (tokens[0].Span.Start < tree.Pos() || tokens[0].Text == ";") {
 			tokens = tokens[1:]
 		}
-		statements[i] = Statement{text, tokens[0].Span.Start, tree}
+		own := sort.Search(len(tokens), func(i int) bool { return tokens[i].Span.Start >= tree.End() })
+		statements[i] = Statement{text, tokens[0].Span.Start, tree, hintsIn(text, tokens[:own])}
 	}
 	return statements, nil
 }

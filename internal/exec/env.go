@@ -11,6 +11,7 @@ import (
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // Config is what operators may be told.
@@ -51,6 +52,8 @@ type Shuffle struct {
 	unregister func()
 	table      *hashTable
 	filter     *keyFilter
+	bounds     *vector.Batch // of a range exchange
+	census     *census
 	matched    map[int]matchBits // by partition
 }
 
@@ -79,6 +82,16 @@ func (e *Env) newShuffle(n *plan.Exchange, seed uint64) (*Shuffle, error) {
 	}
 	if e.ForceSpill {
 		opts.MaxHeldBytes = forcedSpillBytes
+	}
+	if n.Bounds != nil {
+		s.bounds = vector.NewBatch(len(n.Order))
+		s.bounds.Rows = len(n.Bounds.Rows)
+		if err := fillValues(s.bounds, n.Bounds, 0); err != nil {
+			return nil, err
+		}
+		if n.Ranks != nil {
+			s.census = newCensus(n, s.bounds)
+		}
 	}
 	var err error
 	if s.Exchange, err = exchange.New(opts); err != nil {

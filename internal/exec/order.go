@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -29,16 +31,20 @@ func keyColumns(keys []plan.SortKey) []plan.Column {
 
 // compare orders row i of a and row j of b, which hold the key columns alone.
 func (o order) compare(a []*vector.Vector, i int, b []*vector.Vector, j int) int {
-	for k, key := range o.keys {
-		x, y := a[k].Value(i), b[k].Value(j)
-		result, reversed := vector.Bit(x.Null)-vector.Bit(y.Null), key.NullsFirst
-		if !x.Null && !y.Null {
-			result, reversed = types.Compare(a[k].Kind, x, y), key.Descending
+	for k, x := range a[:len(o.keys)] {
+		y, result, reversed := b[k], 0, o.keys[k].Descending
+		switch xNull, yNull := x.IsNull(i), y.IsNull(j); {
+		case xNull || yNull:
+			result, reversed = vector.Bit(xNull)-vector.Bit(yNull), o.keys[k].NullsFirst
+		case x.Kind == types.IntKind:
+			result = cmp.Compare(x.Ints[i], y.Ints[j])
+		case x.Kind == types.StringKind:
+			result = strings.Compare(x.Strings()[i], y.Strings()[j])
+		default:
+			result = types.Compare(x.Kind, x.Value(i), y.Value(j))
 		}
-		if result != 0 && reversed {
-			return -result
-		} else if result != 0 {
-			return result
+		if result != 0 {
+			return result * (1 - 2*vector.Bit(reversed))
 		}
 	}
 	return 0
@@ -118,18 +124,23 @@ func continues(kind types.Kind, key plan.SortKey, depth int, digit uint64) bool 
 	return false
 }
 
-// leadingDigits returns an entry for each row of the first key. Rows with different digits are ordered
-// by them, NULLs included, and only the others need comparing.
-func (o order) leadingDigits(buf *[]entry, first *vector.Vector) []entry {
-	entries := vector.Sized(buf, first.Len())
+// leadingDigits returns the first digit of one key for each row. Rows with different digits are ordered
+// by them, NULLs included.
+func leadingDigits(buf *[]entry, v *vector.Vector, key plan.SortKey) []entry {
+	entries := vector.Sized(buf, v.Len())
 	numberEntries(entries)
-	setDigits(entries, first, o.keys[0], 0)
-	for i, null := range first.Nulls {
+	setDigits(entries, v, key, 0)
+	for i, null := range v.Nulls {
 		if null {
-			entries[i].digit = uint64(vector.Bit(o.keys[0].NullsFirst) - 1)
+			entries[i].digit = uint64(vector.Bit(key.NullsFirst) - 1)
 		}
 	}
 	return entries
+}
+
+// isWhole reports whether keys that share this leading digit are equal. The extremes may be NULL too.
+func isWhole(kind types.Kind, key plan.SortKey, digit uint64) bool {
+	return digit+1 > 1 && !continues(kind, key, 0, digit)
 }
 
 func numberEntries(entries []entry) {

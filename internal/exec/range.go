@@ -113,41 +113,84 @@ func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int)
 	return bounds, err
 }
 
-func newRangeRouter(n *plan.Exchange, w *exchange.Writer) Consumer {
-	o, bounds := newOrder(n.Columns(), n.Order), vector.NewBatch(len(n.Order))
-	bounds.Rows = len(n.Bounds.Rows)
-	if err := fillValues(bounds, n.Bounds, 0); err != nil {
-		return func(*vector.Batch) error { return err }
-	}
-	var (
-		digits     = o.leadingDigits(new([]entry), bounds.Columns[0])
-		keys       []*vector.Vector
-		entries    []entry
-		partitions []int32
-	)
-	return func(b *vector.Batch) error {
-		keys = b.Pick(keys, o.at)
-		vector.Sized(&partitions, b.Rows)
-		for row, e := range o.leadingDigits(&entries, keys[0]) {
-			at, equal := firstNotBelow(digits, e.digit), false
-			if at < len(digits) && digits[at].digit == e.digit {
-				var among int
-				among, equal = sort.Find(len(digits)-at, func(i int) int {
-					if digits[at+i].digit != e.digit {
-						return -1
-					}
-					return o.compare(keys, row, bounds.Columns, at+i)
-				})
-				at += among
+// A rangeRouter finds each row's place among the bounds by the leading digit of one key after another,
+// and compares whole rows only where a digit does not settle a key.
+type rangeRouter struct {
+	order
+	bounds []*vector.Vector
+	levels [][]boundDigit // for each key, those of each bound
+
+	keys    []*vector.Vector
+	entries []entry
+	open    []tie
+}
+
+type boundDigit struct {
+	digit uint64
+	// tieEnd is the end of the run of bounds that share this digit and all before it.
+	tieEnd int32
+	whole  bool
+}
+
+// A tie is the bounds that a row is level with so far.
+type tie struct{ row, first, end int32 }
+
+func newRangeRouter(s *Shuffle, w *exchange.Writer) Consumer {
+	n, count := s.Node, s.bounds.Rows
+	r := &rangeRouter{order: newOrder(n.Columns(), n.Order), bounds: s.bounds.Columns}
+	for k, v := range r.bounds {
+		level, entries := make([]boundDigit, count), leadingDigits(&r.entries, v, r.order.keys[k])
+		for i := count - 1; i >= 0; i-- {
+			level[i] = boundDigit{entries[i].digit, int32(i + 1), isWhole(v.Kind, r.order.keys[k], entries[i].digit)}
+			if i+1 < count && level[i+1].digit == level[i].digit && (k == 0 || r.levels[k-1][i].tieEnd > int32(i+1)) {
+				level[i].tieEnd = level[i+1].tieEnd
 			}
-			partitions[row] = int32(2*at + vector.Bit(equal))
 		}
+		r.levels = append(r.levels, level)
+	}
+	weigh := func(*vector.Batch, []int32) {}
+	if s.census != nil {
+		weigh = s.census.newCounter(plan.Position(n.Columns(), n.Ranks.Weight.ID))
+	}
+	var partitions []int32
+	return func(b *vector.Batch) error {
+		r.route(b, vector.Sized(&partitions, b.Rows))
+		weigh(b, partitions)
 		return w.WriteTo(b, partitions)
 	}
 }
 
+func (r *rangeRouter) route(b *vector.Batch, partitions []int32) {
+	r.keys = b.Pick(r.keys, r.at)
+	open := vector.Sized(&r.open, b.Rows)
+	for row := range open {
+		open[row] = tie{int32(row), 0, int32(len(r.levels[0]))}
+	}
+	for k := 0; k < len(r.levels) && len(open) > 0; k++ {
+		level, entries, still := r.levels[k], leadingDigits(&r.entries, r.keys[k], r.order.keys[k]), 0
+		for _, t := range open {
+			digit := entries[t.row].digit
+			at := t.first + int32(firstNotBelow(level[t.first:t.end], digit))
+			bound := level[min(at, t.end-1)]
+			tied := vector.Bit(bound.digit == digit)
+			// A row that stays tied through the last key equals its bound.
+			partitions[t.row], open[still] = 2*at+int32(tied), tie{t.row, at, bound.tieEnd}
+			if tied > vector.Bit(bound.whole) {
+				partitions[t.row], tied = r.settle(open[still]), 0
+			}
+			still += tied
+		}
+		open = open[:still]
+	}
+}
+
+func (r *rangeRouter) settle(t tie) (partition int32) {
+	at, equal := sort.Find(int(t.end-t.first), func(i int) int { return r.compare(r.keys, int(t.row), r.bounds, int(t.first)+i) })
+	return 2*(t.first+int32(at)) + int32(vector.Bit(equal))
+}
+
 // firstNotBelow is a binary search without branches to mispredict.
-func firstNotBelow(sorted []entry, digit uint64) (at int) {
+func firstNotBelow(sorted []boundDigit, digit uint64) (at int) {
 	for n := len(sorted); n > 0; n /= 2 {
 		half := (n + 1) / 2
 		at += half & -vector.Bit(sorted[at+half-1].digit < digit)

@@ -15,15 +15,15 @@ import (
 func (p *Pipeline) newExchangeSink(s *Shuffle) Consumer {
 	w := s.NewWriter()
 	p.flushes = append(p.flushes, w.Close)
-	return route(s.Node, w)
+	return s.route(w)
 }
 
-func route(n *plan.Exchange, w *exchange.Writer) Consumer {
-	switch n.Route {
+func (s *Shuffle) route(w *exchange.Writer) Consumer {
+	switch s.Node.Route {
 	case plan.Sampled:
-		return newSamplingRouter(n, w)
+		return newSamplingRouter(s.Node, w)
 	case plan.ByRange:
-		return newRangeRouter(n, w)
+		return newRangeRouter(s, w)
 	}
 	return w.WriteBatch
 }
@@ -100,7 +100,7 @@ func (p *Pipeline) newDetour(n *plan.Exchange, depth int) (*detour, error) {
 	}
 	p.closers = append(p.closers, s.Close)
 	d := &detour{Shuffle: s, p: p, writer: s.NewWriter()}
-	d.write = route(n, d.writer)
+	d.write = s.route(d.writer)
 	return d, nil
 }
 

@@ -21,7 +21,10 @@ func (p *Pipeline) compileSort(n *plan.Sort, next Consumer) {
 	}
 	s := &spanSorter{
 		p: p, node: n, next: next, rows: rows.NewStore(p.mem, plan.Kinds(input.Output)),
-		sorter: newRowSorter(p.mem, newOrder(input.Output, n.Keys), len(input.Output)),
+		sorter: newRowSorter(p.mem, newOrder(input.Output, n.Keys), len(n.Columns())),
+	}
+	if n.Ranks != nil {
+		s.ranker = p.newRanker(n)
 	}
 	reader := p.newSpanReader(p.env.Shuffle(input.ID))
 	p.source = func(slice plan.Slice) error { return s.run(reader, slice.Source, slice.Sorted) }
@@ -37,6 +40,7 @@ type spanSorter struct {
 	rows   *rows.Store
 	text   memory.Arena
 	sorter *rowSorter
+	ranker *ranker // nil unless quantiles are flagged
 }
 
 // SortBytes returns the memory that sorting some rows takes.
@@ -45,10 +49,14 @@ func SortBytes(rows, bytes int64) int64 { return bytes + 32*rows }
 func (s *spanSorter) run(r *spanReader, span plan.Span, sorted bool) error {
 	size := r.shuffle.sizeOf(span)
 	needed := SortBytes(size.Rows, size.Bytes)
+	if ranker := s.ranker; ranker != nil {
+		ranker.places = append(ranker.places, place{r.shuffle.census, span.First})
+		defer func() { ranker.places = ranker.places[:len(ranker.places)-1] }()
+	}
 	switch {
-	case sorted || size.Rows == 1:
-		return r.consume(span, s.next)
-	case needed > s.p.env.TaskBytes:
+	case sorted:
+		return r.consume(span, s.emitEqual)
+	case needed > s.p.env.TaskBytes && size.Rows > 1:
 		return s.divide(r, span, int(min(4*needed/s.p.env.TaskBytes, MaxBounds)))
 	}
 	s.rows.Clear()
@@ -61,11 +69,25 @@ func (s *spanSorter) run(r *spanReader, span plan.Span, sorted bool) error {
 	if err := keeper.consume(span, s.rows.Adopt); err != nil {
 		return err
 	}
-	entries, err := s.sorter.sort(&s.rows.Batch)
+	b := &s.rows.Batch
+	entries, err := s.sorter.sort(b)
+	if err == nil && s.ranker != nil {
+		b, err = s.ranker.flagSorted(b, entries)
+	}
 	if err != nil {
 		return err
 	}
-	return s.sorter.emit(&s.rows.Batch, entries, s.next)
+	return s.sorter.emit(b, entries, s.next)
+}
+
+// emitEqual passes on rows whose keys are all equal.
+func (s *spanSorter) emitEqual(b *vector.Batch) (err error) {
+	if s.ranker != nil {
+		if b, err = s.ranker.flagEqual(b); err != nil {
+			return err
+		}
+	}
+	return s.next(b)
 }
 
 // divide always makes progress, since the rows equal to a bound go to a partition that needs no sorting.
@@ -74,7 +96,7 @@ func (s *spanSorter) divide(r *spanReader, span plan.Span, count int) error {
 	if err != nil {
 		return err
 	}
-	ranges := &plan.Exchange{Input: s.node.Input, Route: plan.ByRange, Order: s.node.Keys, Bounds: bounds, Partitions: 2*len(bounds.Rows) + 1}
+	ranges := &plan.Exchange{Input: s.node.Input, Route: plan.ByRange, Order: s.node.Keys, Ranks: s.node.Ranks, Bounds: bounds, Partitions: 2*len(bounds.Rows) + 1}
 	d, err := s.p.newDetour(ranges, 0)
 	if err != nil {
 		return err
@@ -83,71 +105,4 @@ func (s *spanSorter) divide(r *spanReader, span plan.Span, count int) error {
 		return err
 	}
 	return d.drain(func(r *spanReader, partition plan.Span) error { return s.run(r, partition, partition.First%2 == 1) })
-}
-
-// A topN keeps the first rows in an order. Once it has enough, a row must beat the last of them to be stored.
-type topN struct {
-	limit        int
-	kept, spare  *rows.Store
-	sorter       *rowSorter
-	next         Consumer
-	cutoff       []*vector.Vector // the keys of kept, once its first limit rows are sorted
-	cutoffDigit  uint64
-	keys         []*vector.Vector
-	entries      []entry
-	better       []int32
-	trimmedBytes int64
-	slackBytes   int64
-}
-
-func (p *Pipeline) newTopN(n *plan.Sort, next Consumer) *topN {
-	columns := n.Input.Columns()
-	return &topN{
-		limit: int(n.Limit), next: next, sorter: newRowSorter(p.mem, newOrder(columns, n.Keys), len(columns)),
-		kept: rows.NewStore(p.mem, plan.Kinds(columns)), spare: rows.NewStore(p.mem, plan.Kinds(columns)),
-		slackBytes: p.env.TaskBytes / 8,
-	}
-}
-
-func (t *topN) push(b *vector.Batch) error {
-	better := vector.AllRows(b.Rows)
-	if t.cutoff != nil {
-		t.keys, better = b.Pick(t.keys, t.sorter.at), t.better[:0]
-		for _, e := range t.sorter.leadingDigits(&t.entries, t.keys[0]) {
-			if e.digit < t.cutoffDigit || e.digit == t.cutoffDigit && t.sorter.compare(t.keys, int(e.row), t.cutoff, t.limit-1) < 0 {
-				better = append(better, e.row)
-			}
-		}
-		t.better = better
-	}
-	if err := t.kept.Append(b.Columns, better); err != nil {
-		return err
-	}
-	if t.kept.Rows < 2*t.limit+64 && (t.kept.Rows <= t.limit || t.kept.Bytes() < t.trimmedBytes+t.slackBytes) {
-		return nil
-	}
-	t.spare.Clear()
-	err := t.emit(func(b *vector.Batch) error { return t.spare.Append(b.Columns, vector.AllRows(b.Rows)) })
-	if err != nil {
-		return err
-	}
-	t.kept, t.spare = t.spare, t.kept
-	t.cutoff, t.trimmedBytes = t.kept.Pick(t.cutoff, t.sorter.at), t.kept.Bytes()
-	t.cutoffDigit = t.sorter.leadingDigits(&t.entries, t.cutoff[0])[t.limit-1].digit
-	return nil
-}
-
-func (t *topN) emit(next Consumer) error {
-	entries, err := t.sorter.sort(&t.kept.Batch)
-	if err != nil {
-		return err
-	}
-	return t.sorter.emit(&t.kept.Batch, entries[:min(len(entries), t.limit)], next)
-}
-
-func (t *topN) finish() error {
-	err := t.emit(t.next)
-	t.kept.Clear()
-	t.cutoff = nil
-	return err
 }

@@ -28,7 +28,8 @@ func numberFunctions() map[string][]overload {
 			rounded, _ := v.Rescale(-digits)
 			return rounded
 		}, true)},
-		Mean: {{meanSignature, meanKernel}},
+		interpolateName: {interpolation},
+		Mean:            {{meanSignature, meanKernel}},
 	}
 }
 

@@ -16,6 +16,8 @@ type fragment struct {
 	decisions []aqe.Decision
 	reads     []*exec.Shuffle // closed once it has run
 
+	// pairs is what the shuffled join at its source, if there is one, is predicted to make.
+	pairs float64
 	// partitionings are sets of columns whose equal values always come in the same slice.
 	partitionings [][]plan.Column
 }
@@ -54,7 +56,8 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 }
 
 func (q *query) openRows(n plan.Node, parts ...int64) *fragment {
-	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, q.Adaptive)}}
+	_, isScan := n.(*plan.Scan)
+	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, isScan, q.Adaptive)}}
 }
 
 // extend puts an operator that has one input on top of the fragment.
@@ -134,58 +137,6 @@ func (q *query) openExchange(ctx context.Context, x *plan.Exchange) (*fragment, 
 		return nil, err
 	}
 	return q.openPartitions(s), nil
-}
-
-// openAggregate drops the exchange beneath an aggregate when its input is grouped already.
-func (q *query) openAggregate(ctx context.Context, final *plan.Aggregate) (*fragment, error) {
-	x := *final.Input.(*plan.Exchange)
-	partial := x.Input.(*plan.Aggregate)
-	f, err := q.open(ctx, partial.Input)
-	if err != nil {
-		return nil, err
-	}
-	if f.groupsBy(final.Keys) {
-		whole := &plan.Aggregate{Input: f.node, Keys: final.Keys, Calls: slices.Clone(partial.Calls)}
-		for i, call := range final.Calls {
-			whole.Calls[i].Output = call.Output
-		}
-		f.node = whole
-		return f, nil
-	}
-	f.extend(partial)
-	s, err := q.write(ctx, f, x)
-	if err != nil {
-		return nil, err
-	}
-	f = q.openPartitions(s)
-	f.node = final.With(f.node)
-	return f, nil
-}
-
-// openRanges collects and samples rows, and then cuts them into ranges unless one task can sort them all.
-func (q *query) openRanges(ctx context.Context, f *fragment, x plan.Exchange) (*fragment, error) {
-	collect := x
-	collect.ID, collect.Route, collect.Partitions = q.newID(), plan.Sampled, 2
-	all, err := q.write(ctx, f, collect)
-	if err != nil {
-		return nil, err
-	}
-	size := all.Measured.Partitions[0]
-	ranges := aqe.Ranges(size.Rows, exec.SortBytes(size.Rows, size.Bytes), q.Adaptive)
-	if f = q.openShuffled(all); ranges == 1 {
-		f.waves = []aqe.Wave{{{{Source: plan.Span{End: 1}}}}}
-		return f, nil
-	}
-	if x.Bounds, err = q.env.ChooseBounds(ctx, all, min(ranges-1, exec.MaxBounds)); err != nil {
-		return nil, err
-	}
-	x.Partitions = 2*len(x.Bounds.Rows) + 1
-	s, err := q.write(ctx, f, x)
-	if err != nil {
-		return nil, err
-	}
-	wave, decisions := aqe.SortTasks(q.measured(s), q.Adaptive)
-	return &fragment{node: shuffled(s), waves: []aqe.Wave{wave}, decisions: decisions, reads: []*exec.Shuffle{s}}, nil
 }
 
 // write ends a fragment with an exchange, and runs it.

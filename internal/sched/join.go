@@ -39,7 +39,7 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 		}
 	}
 	decisions := []aqe.Decision{empty, filter}
-	broadcast := aqe.Broadcast(build.Measured, left, q.heldBytes(), q.Adaptive)
+	broadcast := aqe.Broadcast(j.Hint, build.Measured, left, q.heldBytes(), q.Adaptive)
 	if broadcast.Applied {
 		rebalance := aqe.Rebalance(&j, build.Measured, left, q.Adaptive)
 		if decisions = append(decisions, rebalance); rebalance.Applied {
@@ -149,7 +149,7 @@ func (q *query) openShuffledJoin(ctx context.Context, j *plan.Join, build *exec.
 	}
 	tasks := aqe.PlanJoin(j, q.measured(probe), q.measured(build), q.Adaptive)
 	f.node, f.reads, f.waves = j, []*exec.Shuffle{probe, build}, []aqe.Wave{tasks.Matches, tasks.Leftovers}
-	f.decisions = append(f.decisions, tasks.Decisions...)
+	f.decisions, f.pairs = append(f.decisions, tasks.Decisions...), tasks.Pairs
 	if tasks.KeysTogether {
 		// A side that is padded has NULL keys in every slice.
 		leftKeys, rightKeys := j.KeyColumns()

@@ -29,6 +29,7 @@ type Config struct {
 
 type query struct {
 	Config
+	ids     *plan.IDs
 	env     *exec.Env
 	profile *profile.Profile
 
@@ -39,10 +40,10 @@ type query struct {
 
 // Run gives each batch of the plan's result to yield, in order, and closes env.
 // It returns a profile even if it fails.
-func Run(ctx context.Context, root plan.Node, env *exec.Env, config Config, yield func(arrow.RecordBatch) error) (*profile.Profile, error) {
+func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, config Config, yield func(arrow.RecordBatch) error) (*profile.Profile, error) {
 	start := time.Now()
 	q := &query{
-		Config: config, env: env, profile: &profile.Profile{Stages: []*profile.Stage{}},
+		Config: config, ids: ids, env: env, profile: &profile.Profile{Stages: []*profile.Stage{}},
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
 	}
 	err := guarded(func() error { return q.stream(ctx, root, yield) })

@@ -61,8 +61,13 @@ func (k SortKey) String() string {
 }
 
 func (c AggregateCall) String() string {
-	name := [...]string{CountRows: "count", Count: "count", AddCounts: "sum", Sum: "sum", Min: "min", Max: "max"}[c.Func]
+	name := [...]string{
+		CountRows: "count", Count: "count", AddCounts: "sum", Sum: "sum", Min: "min", Max: "max",
+		QuantileDisc: "quantile_disc", QuantileBelow: "quantile_below", QuantileAbove: "quantile_above",
+	}[c.Func]
 	switch {
+	case c.Func.IsQuantile():
+		return fmt.Sprintf("%s(%s, %v)", name, c.Arg.Name, c.Fraction.Value)
 	case c.Func == CountRows:
 		return name + "(*)"
 	case c.Distinct:
@@ -111,6 +116,9 @@ func (n *Aggregate) String() string {
 func (n *Sort) String() string {
 	if n.Limit > 0 {
 		return fmt.Sprintf("Top %d by %s", n.Limit, list(n.Keys))
+	}
+	if n.Ranks != nil {
+		return "Sort by " + list(n.Keys) + ", and flag quantiles"
 	}
 	return "Sort by " + list(n.Keys)
 }

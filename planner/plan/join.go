@@ -13,8 +13,35 @@ type Join struct {
 	// NullAware marks the anti join of NOT IN, which has one key and no conditions.
 	// A NULL key on either side counts as a match.
 	NullAware bool
+	// Hint is what the user asked for Right.
+	Hint JoinHint
 	// ID tells a physical plan's joins apart.
 	ID int
+}
+
+// A JoinHint asks for a table to be a join's build side.
+type JoinHint uint8
+
+// The hints.
+const (
+	NoHint JoinHint = iota
+	BroadcastHint
+	ShuffleHint
+)
+
+// HintOf returns the hint that all of a tree's scans carry.
+func HintOf(n Node) (hint JoinHint) {
+	if scan, ok := n.(*Scan); ok {
+		return scan.Hint
+	}
+	for i, input := range n.Inputs() {
+		if below := HintOf(input); i == 0 {
+			hint = below
+		} else if below != hint {
+			return NoHint
+		}
+	}
+	return hint
 }
 
 // A JoinKey is a column of each side, stored alike.

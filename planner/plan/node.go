@@ -36,6 +36,7 @@ type Scan struct {
 	Filters []*Expr
 	// KeyFilters are tested after Filters. Dropping one changes no result.
 	KeyFilters []KeyFilter
+	Hint       JoinHint
 	Output     []Column
 }
 
@@ -92,6 +93,7 @@ type AggregateCall struct {
 	Func     AggregateFunc
 	Arg      Column // zero for CountRows
 	Distinct bool
+	Fraction Fraction // of a quantile
 	Output   Column
 }
 
@@ -106,6 +108,9 @@ const (
 	Sum
 	Min
 	Max
+	QuantileDisc
+	QuantileBelow // the two values that a continuous quantile lies between
+	QuantileAbove
 )
 
 // Merge returns the function that combines partial results of f.
@@ -121,6 +126,7 @@ type Sort struct {
 	Input Node
 	Keys  []SortKey
 	Limit int64
+	Ranks *Ranks
 }
 
 // A SortKey is one column of an ordering.

@@ -15,6 +15,7 @@ type Exchange struct {
 
 	// For ByRange.
 	Order  []SortKey
+	Ranks  *Ranks  // those of the Sort above
 	Bounds *Values // in order; set once the rows have been sampled
 
 	Nulls      NullRoute

@@ -39,7 +39,6 @@ func (n Expand) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
 func (n *Aggregate) Inputs() []Node          { return []Node{n.Input} }
 func (n Aggregate) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
 
-func (n *Sort) Columns() []Column       { return n.Input.Columns() }
 func (n *Sort) Inputs() []Node          { return []Node{n.Input} }
 func (n Sort) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
 
@@ -63,6 +62,16 @@ func (n *Aggregate) Columns() []Column {
 	columns := slices.Clone(n.Keys)
 	for _, call := range n.Calls {
 		columns = append(columns, call.Output)
+	}
+	return columns
+}
+
+func (n *Sort) Columns() []Column {
+	columns := slices.Clone(n.Input.Columns())
+	if n.Ranks != nil {
+		for _, pick := range n.Ranks.Picks {
+			columns = append(columns, pick.Output)
+		}
 	}
 	return columns
 }

@@ -1,0 +1,69 @@
+package sched
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// openAggregate shuffles partial results to their final aggregate, unless the input is grouped already.
+func (q *query) openAggregate(ctx context.Context, final *plan.Aggregate) (*fragment, error) {
+	x := *final.Input.(*plan.Exchange)
+	partial := x.Input.(*plan.Aggregate)
+	f, err := q.open(ctx, partial.Input)
+	if err != nil {
+		return nil, err
+	}
+	if f, partial, err = q.preAggregate(ctx, f, partial); err != nil {
+		return nil, err
+	}
+	if f.groupsBy(final.Keys) {
+		whole := &plan.Aggregate{Input: f.node, Keys: final.Keys, Calls: slices.Clone(partial.Calls)}
+		for i, call := range final.Calls {
+			whole.Calls[i].Output = call.Output
+		}
+		f.node = whole
+		return f, nil
+	}
+	f.extend(partial)
+	s, err := q.write(ctx, f, x)
+	if err != nil {
+		return nil, err
+	}
+	f = q.openPartitions(s)
+	f.node = final.With(f.node)
+	return f, nil
+}
+
+// preAggregate moves work below the join that f consists of, if it is one that multiplies its rows.
+func (q *query) preAggregate(ctx context.Context, f *fragment, partial *plan.Aggregate) (*fragment, *plan.Aggregate, error) {
+	project, projects := f.node.(*plan.Project)
+	if !projects {
+		project = &plan.Project{Input: f.node, Output: f.node.Columns(), Exprs: plan.Refs(f.node.Columns())}
+	}
+	j, joins := project.Input.(*plan.Join)
+	if !joins || j.Kind != plan.InnerJoin || len(j.Keys) == 0 {
+		return f, partial, nil
+	}
+	if _, isShuffled := j.Right.(*plan.Shuffled); !isShuffled {
+		return f, partial, nil
+	}
+	decision := aqe.PreAggregate(f.pairs, f.reads[0].Measured.Rows+f.reads[1].Measured.Rows, q.Adaptive)
+	if !decision.Applied {
+		f.decisions = append(f.decisions, decision)
+		return f, partial, nil
+	}
+	partial = aqe.AggregateBelow(partial, project, j, q.ids, func(side plan.Node, keys []plan.Column) plan.Node {
+		size := q.env.Shuffle(plan.Source(side).(*plan.Shuffled).ID).Measured.Size
+		rows := float64(max(size.Rows, 1))
+		return &plan.Exchange{Input: side, ID: q.newID(), Keys: keys, Nulls: plan.DropNulls, Rows: rows, MaxRows: rows, RowBytes: float64(size.Bytes) / rows}
+	})
+	combined, err := q.open(ctx, partial.Input)
+	if err != nil {
+		return nil, nil, err
+	}
+	combined.decisions = slices.Insert(combined.decisions, 0, decision)
+	return combined, partial, nil
+}

@@ -1,0 +1,136 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// needsValues reports whether an aggregate needs each of a group's values, rather than a state of fixed size.
+func needsValues(c plan.AggregateCall) bool { return c.Distinct || c.Func.IsQuantile() }
+
+// cutByValue rewrites DISTINCT aggregates and quantiles as two plain aggregations. The lower one groups
+// by the keys and the value, and so spreads a hot group over every task.
+//
+// Other aggregates pass through both. With several arguments, each row is sent once for each, tagged with its branch.
+func (p *planner) cutByValue(n *plan.Aggregate, input plan.Node) plan.Node {
+	byValue, plain := split(n.Calls, needsValues)
+	var args []plan.Column
+	for _, call := range byValue {
+		if !slices.Contains(args, call.Arg) {
+			args = append(args, call.Arg)
+		}
+	}
+	below, above := &plan.Aggregate{Input: input, Keys: slices.Clone(n.Keys)}, &plan.Aggregate{Keys: n.Keys}
+	values, groupKeys := plan.Refs(args), len(n.Keys)
+	if len(args) > 1 {
+		values, plain = p.expand(below, args, plain)
+		groupKeys++
+	} else if plan.Position(n.Keys, args[0].ID) < 0 {
+		below.Keys = append(below.Keys, args[0])
+	}
+	for _, call := range plain {
+		partial, merge := p.inTwo(call)
+		below.Calls, above.Calls = append(below.Calls, partial), append(above.Calls, merge)
+	}
+	valueOf := func(call plan.AggregateCall) *plan.Expr { return values[slices.Index(args, call.Arg)] }
+	quantiles, distinct := split(byValue, func(c plan.AggregateCall) bool { return c.Func.IsQuantile() })
+	count := plan.AggregateCall{Func: plan.CountRows, Output: p.ids.NewColumn("count", types.BigInt)}
+	if len(quantiles) > 0 {
+		below.Calls = append(below.Calls, count)
+	}
+
+	// Only DISTINCT needs each value exactly once.
+	var lower plan.Node = below
+	if below.Partial = len(distinct) == 0; !below.Partial {
+		lower = p.cutAggregate(below, below.Input, len(below.Keys)-len(n.Keys))
+	}
+	var picks []plan.AggregateCall
+	if len(quantiles) > 0 {
+		lower, picks = p.rank(lower, below.Keys, groupKeys, count.Output, values, quantiles)
+	}
+	between := plan.Extend(lower, p.ids)
+	for _, call := range distinct {
+		above.Calls = append(above.Calls, plan.AggregateCall{Func: call.Func, Arg: between.Column(valueOf(call)), Output: call.Output})
+	}
+	for i, call := range quantiles {
+		picked := onlyIf(picks[i].Output.Ref(), valueOf(call))
+		above.Calls = append(above.Calls, plan.AggregateCall{Func: plan.Min, Arg: between.Column(picked), Output: call.Output})
+	}
+	return p.cutAggregate(above, between.Node(), 0)
+}
+
+func onlyIf(condition, value *plan.Expr) *plan.Expr {
+	return &plan.Expr{Op: plan.Case, Type: value.Type, Args: []*plan.Expr{condition, value, plan.NullOf(value.Type)}}
+}
+
+// rank sorts counted values within their groups, and flags those that are quantiles.
+func (p *planner) rank(input plan.Node, keys []plan.Column, groupKeys int, count plan.Column, values []*plan.Expr, quantiles []plan.AggregateCall) (plan.Node, []plan.AggregateCall) {
+	// A row holds the value of one branch at most, and NULL weighs nothing.
+	absent, weighed := plan.Test(plan.And), plan.Extend(input, p.ids)
+	for _, value := range values {
+		absent.Args = append(absent.Args, plan.Test(plan.IsNull, value))
+	}
+	weight := &plan.Expr{Op: plan.Case, Type: types.BigInt, Args: []*plan.Expr{simplify(absent), plan.Const(types.BigInt, types.Value{}), count.Ref()}}
+	sort := &plan.Sort{Ranks: &plan.Ranks{GroupKeys: groupKeys, Weight: weighed.Column(weight)}}
+	for _, key := range keys {
+		sort.Keys = append(sort.Keys, plan.SortKey{Column: key})
+	}
+	for _, call := range quantiles {
+		flag := p.ids.NewColumn("holds "+call.Output.Name, types.Boolean)
+		sort.Ranks.Picks = append(sort.Ranks.Picks, plan.AggregateCall{Func: call.Func, Fraction: call.Fraction, Output: flag})
+	}
+	columns := slices.DeleteFunc(slices.Clone(weighed.Node().Columns()), func(c plan.Column) bool { return c == count })
+	ranges := plan.Exchange{Input: plan.Keep(weighed.Node(), columns), Route: plan.ByRange, Order: sort.Keys, Ranks: sort.Ranks}
+	return sort.With(p.exchange(ranges)), sort.Ranks.Picks
+}
+
+// expand gives below one branch for each argument. It returns each argument's value above below,
+// which is NULL in other branches, and the plain calls restated to see only the first branch.
+func (p *planner) expand(below *plan.Aggregate, args []plan.Column, plain []plan.AggregateCall) ([]*plan.Expr, []plan.AggregateCall) {
+	expand := &plan.Expand{Input: below.Input, Branches: make([][]*plan.Expr, len(args))}
+	add := func(c plan.Column, value func(branch int) *plan.Expr) plan.Column {
+		expand.Output = append(expand.Output, c)
+		for branch := range expand.Branches {
+			expand.Branches[branch] = append(expand.Branches[branch], value(branch))
+		}
+		return c
+	}
+	number := func(branch int) *plan.Expr { return plan.Const(types.Integer, types.Value{Int: int64(branch)}) }
+	for _, key := range below.Keys {
+		add(key, func(int) *plan.Expr { return key.Ref() })
+	}
+	tag := add(p.ids.NewColumn("branch", types.Integer), number)
+	below.Keys = append(below.Keys, tag)
+
+	// Arguments of one type share a column, so that rows stay narrow.
+	shared := map[types.Type]plan.Column{}
+	var values []*plan.Expr
+	for i, arg := range args {
+		if _, exists := shared[arg.Type]; !exists {
+			shared[arg.Type] = add(p.ids.NewColumn("value", arg.Type), func(branch int) *plan.Expr {
+				if args[branch].Type == arg.Type {
+					return args[branch].Ref()
+				}
+				return plan.Const(arg.Type, types.Value{})
+			})
+			below.Keys = append(below.Keys, shared[arg.Type])
+		}
+		values = append(values, onlyIf(plan.Test(plan.Equal, tag.Ref(), number(i)), shared[arg.Type].Ref()))
+	}
+	for i, call := range plain {
+		value := call.Arg.Ref()
+		if call.Func == plan.CountRows {
+			plain[i].Func, value = plan.Count, plan.Bool(true)
+		}
+		plain[i].Arg = add(p.ids.NewColumn(value.String(), value.Type), func(branch int) *plan.Expr {
+			if branch == 0 {
+				return value
+			}
+			return plan.NullOf(value.Type)
+		})
+	}
+	below.Input = expand
+	return values, plain
+}
