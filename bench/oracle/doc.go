@@ -2,5 +2,5 @@
 //
 // The random queries start from a fixed seed. To explore further:
 //
-//	go test -C bench ./oracle -run Random -rapid.seed=0 -rapid.checks=5000
+//	go test -C bench ./oracle -run Random -rapid.seed=0 -rapid.checks=5000 -scale=2
 package oracle

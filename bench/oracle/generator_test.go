@@ -8,13 +8,16 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/shufsql/shufsql/bench/internal/duck"
 )
 
 // A generator draws queries that cannot fail and whose answers are fully determined.
 // The first choice is always the simplest, which is where shrinking leads.
 type generator struct {
 	t       *rapid.T
-	salt    uint64 // gives each set of tables its own queries
+	salt    uint64   // gives each set of tables its own queries
+	db      *duck.DB // has the tables
 	aliases int
 }
 
@@ -118,7 +121,7 @@ func (g *generator) predicate(s scope, depth int) string {
 // table returns a table, or a subquery with a table's columns, and its alias.
 func (g *generator) table() (string, scope) {
 	g.aliases++
-	name, alias := pick(g, "small", "big", "mid", "big", "mid", "small", "big", "mid", "small", "big", "mid", "empty"), fmt.Sprint("x", g.aliases)
+	name, alias := pick(g, "small", "big", "mid", "big", "mid", "small", "big", "mid", "big", "small", "big", "mid", "big", "small", "big", "mid", "empty"), fmt.Sprint("x", g.aliases)
 	switch g.below(10) {
 	case 6, 7:
 		name = fmt.Sprintf("(SELECT * FROM %s WHERE %s)", name, g.predicate(scope{name}, 1))
@@ -133,8 +136,8 @@ func (g *generator) table() (string, scope) {
 // joinCondition returns equalities between the two sides, and sometimes a residual.
 func (g *generator) joinCondition(left, right scope) string {
 	terms := g.several(pick(g, 1, 1, 3), func() string {
-		f := pick(g, families...)
-		return "(" + g.value(left, f, 1) + pick(g, " = ", " = ", " = ", " = ", " = ", " = ", " IS NOT DISTINCT FROM ", g.comparison()) + g.value(right, f, 1) + ")"
+		f, operator := pick(g, families...), pick(g, " = ", " = ", " = ", " = ", " = ", " = ", " IS NOT DISTINCT FROM ", g.comparison())
+		return "(" + g.value(left, f, 1) + operator + g.value(right, f, 1) + ")"
 	})
 	if g.oneIn(3) {
 		terms = append(terms, "("+g.predicate(slices.Concat(left, right), 1)+")")
@@ -147,12 +150,29 @@ func (g *generator) from() (string, scope) {
 	for range pick(g, 0, 1, 1, 1, 2, 2, 3) {
 		table, right := g.table()
 		kind := pick(g, "INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
-		from += fmt.Sprintf(" %s JOIN %s ON %s", kind, table, g.joinCondition(s, right))
-		if kind != "SEMI" && kind != "ANTI" {
+		joined, ok := g.extend(from, func() string { return fmt.Sprintf(" %s JOIN %s ON %s", kind, table, g.joinCondition(s, right)) })
+		if from = joined; ok && kind != "SEMI" && kind != "ANTI" {
 			s = slices.Concat(s, right)
 		}
 	}
 	return from, s
+}
+
+// extend tries a few times to add a join or a filter that is worth running. Left to chance,
+// many would leave no row, and two hot keys would multiply into billions.
+func (g *generator) extend(from string, clause func() string) (string, bool) {
+	mostRows := 60_000 * *scale
+	for range 3 {
+		longer := from + clause()
+		count, err := g.db.Rows(fmt.Sprintf("SELECT count(*)::VARCHAR FROM (SELECT 1 FROM %s LIMIT %d)", longer, mostRows))
+		if err != nil {
+			g.t.Fatalf("DuckDB: %v\n%s", err, longer)
+		}
+		if rows := count[0][0].String; rows != strconv.Itoa(mostRows) && (rows != "0" || g.oneIn(6)) {
+			return longer, true
+		}
+	}
+	return from, false
 }
 
 func (g *generator) conjunct(s scope) string {
@@ -180,16 +200,18 @@ func (g *generator) aggregate(s scope) string {
 }
 
 type randomQuery struct {
-	sql, from string
-	ordered   bool
+	sql     string
+	ordered bool
 }
 
 func (g *generator) query() randomQuery {
 	from, s := g.from()
-	clauses := " FROM " + from
 	if g.oneIn(2) {
-		clauses += " WHERE " + strings.Join(g.several(2, func() string { return g.conjunct(s) }), " AND ")
+		from, _ = g.extend(from, func() string {
+			return " WHERE " + strings.Join(g.several(2, func() string { return g.conjunct(s) }), " AND ")
+		})
 	}
+	clauses := " FROM " + from
 	values := g.several(3, func() string { return g.anyValue(s) })
 	aggregates := func() []string { return g.several(4, func() string { return g.aggregate(s) }) }
 	head := "SELECT "
@@ -197,12 +219,12 @@ func (g *generator) query() randomQuery {
 	case 1:
 		head += "DISTINCT "
 	case 2:
-		return randomQuery{sql: head + strings.Join(aggregates(), ", ") + clauses, from: from}
+		return randomQuery{sql: head + strings.Join(aggregates(), ", ") + clauses}
 	case 3, 4, 5:
 		clauses += " GROUP BY " + strings.Join([]string{"1", "2", "3"}[:len(values)], ", ") + pick(g, "", "", " HAVING count(*) > 1")
 		values = append(values, aggregates()...)
 	}
-	q := randomQuery{from: from, ordered: g.oneIn(2)}
+	q := randomQuery{ordered: g.oneIn(2)}
 	if q.ordered {
 		clauses += g.orderBy(values) + pick(g, "", " LIMIT 10", " LIMIT 1", " LIMIT 3000", " LIMIT 20 OFFSET 15")
 	}

@@ -26,8 +26,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// mostRows bounds the joins that are tried, because two hot keys multiply.
-const mostRows = 60_000
+var scale = flag.Int("scale", 1, "multiplies the rows and keys of the random tables")
 
 // TestRandomQueries shrinks a failing query, and prints it with its settings and seed.
 func TestRandomQueries(t *testing.T) {
@@ -36,12 +35,8 @@ func TestRandomQueries(t *testing.T) {
 			db, dir, spillDir := openDuckDB(t), t.TempDir(), t.TempDir()
 			must(t, db.Exec(randomTables(dataSeed, dir)))
 			rapid.Check(t, func(t *rapid.T) {
-				g := generator{t: t, salt: dataSeed}
+				g := generator{t: t, salt: dataSeed, db: db}
 				q := g.query()
-				tooMany, err := db.Rows(fmt.Sprintf("SELECT 'x' FROM %s LIMIT 1 OFFSET %d", q.from, mostRows))
-				if err == nil && len(tooMany) > 0 {
-					t.Skip("the join is too large")
-				}
 				options := g.options()
 				options.SpillDirs = []string{spillDir}
 				if err := checkRandom(t, db, options, dir, q); err != nil {
@@ -80,12 +75,12 @@ func randomTables(seed uint64, dir string) string {
 	for _, table := range []struct {
 		name string
 		rows int
-	}{{"big", 9000 + r.IntN(3000)}, {"mid", 2100 + r.IntN(2500)}, {"small", 1 + r.IntN(60)}, {"empty", 0}} {
+	}{{"big", (9000 + r.IntN(3000)) * *scale}, {"mid", (2100 + r.IntN(2500)) * *scale}, {"small", 1 + r.IntN(60)}, {"empty", 0}} {
 		key := func() string {
 			draw := func(n int) string { return fmt.Sprintf("(hash(id + %d) %% %d)::BIGINT", r.Int32(), n) }
 			hot := []string{draw(100) + " < 60", draw(100) + " < 3", fmt.Sprint("id > ", table.rows*2/3), "false"}[r.IntN(4)]
 			nulls := []string{draw(100) + " < 50", draw(100) + " < 2", "id < 2048", "false"}[r.IntN(4)]
-			spread := []string{draw(12), draw(400), draw(5000), "id // 2"}[r.IntN(4)]
+			spread := []string{draw(12), draw(400 * *scale), draw(5000 * *scale), "id // 2"}[r.IntN(4)]
 			return fmt.Sprintf("(CASE WHEN %s THEN NULL WHEN %s THEN %d ELSE %s - 3 END)", nulls, hot, r.IntN(3), spread)
 		}
 		fmt.Fprintf(&script, `CREATE TABLE %[1]s AS SELECT id, %[4]s::INTEGER AS i, %[5]s AS j, (%[6]s %% 100)::TINYINT AS t,
