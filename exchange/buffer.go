@@ -200,11 +200,24 @@ func (c *bufferColumn) moveStrings(packed *packedColumn, order []int32) {
 		copy(packed.text, text)
 		return
 	}
-	at := 0
+	// All the lengths first, so that those loads miss the cache together and not one by one.
 	offsets[0] = 0
+	at, ends := int32(0), offsets[1:][:len(order)]
 	for i, row := range order {
-		at += copy(packed.text[at:], text[from[row]:from[row+1]])
-		offsets[i+1] = int32(at)
+		at += from[row+1] - from[row]
+		ends[i] = at
+	}
+	const chunk = 32
+	dst := packed.text
+	for i, row := range order {
+		start, to := int(from[row]), int(offsets[i])
+		// A short string takes a whole chunk with it, which the next overwrites.
+		if length := int(ends[i]) - to; length <= chunk && start+chunk <= len(text) && to+chunk <= len(dst) {
+			moved := *(*[chunk]byte)(text[start:])
+			*(*[chunk]byte)(dst[to:]) = moved
+		} else {
+			copy(dst[to:], text[start:start+length])
+		}
 	}
 }
 

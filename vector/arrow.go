@@ -205,7 +205,7 @@ func PackStrings(text []byte, offsets []int32, values []string) {
 	at := int(offsets[0])
 	offsets = offsets[1:][:len(values)]
 	for i, s := range values {
-		at += copy(text[at:], s)
+		at += CopyText(text[at:], s)
 		offsets[i] = int32(at)
 	}
 }

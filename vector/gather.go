@@ -2,6 +2,7 @@ package vector
 
 import (
 	"bytes"
+	"unsafe"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
@@ -105,4 +106,27 @@ func AnyNull(scratch *Vector, columns []*Vector, rows int) []bool {
 		scratch.AddNulls(c)
 	}
 	return scratch.Nulls
+}
+
+// CopyText is copy, for a dst that has room. Short strings take two overlapping moves and no call to memmove.
+func CopyText(dst []byte, s string) int {
+	switch n := len(s); {
+	case n > 32 || n < 4:
+		return copy(dst, s)
+	case n >= 16:
+		copyEnds[[16]byte](dst[:n], s)
+	case n >= 8:
+		copyEnds[[8]byte](dst[:n], s)
+	default:
+		copyEnds[[4]byte](dst[:n], s)
+	}
+	return len(s)
+}
+
+// copyEnds copies the first and the last T of s, which is as long as dst and at least one T.
+func copyEnds[T any](dst []byte, s string) {
+	from, to := unsafe.Pointer(unsafe.StringData(s)), unsafe.Pointer(unsafe.SliceData(dst))
+	last := uintptr(len(s)) - unsafe.Sizeof(*new(T))
+	head, tail := *(*T)(from), *(*T)(unsafe.Add(from, last))
+	*(*T)(to), *(*T)(unsafe.Add(to, last)) = head, tail
 }

@@ -81,12 +81,41 @@ func (c Compiler) arguments(exprs []*plan.Expr) func(*vector.Batch, []int32) ([]
 }
 
 // Projection compiles expressions into a function from a batch to a batch of their values.
+// One that contains an earlier one reads its result.
 func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Batch, error) {
-	evaluate, out := c.arguments(exprs), new(vector.Batch)
-	return func(b *vector.Batch) (_ *vector.Batch, err error) {
-		out.Rows = b.Rows
-		out.Columns, err = evaluate(b, vector.AllRows(b.Rows))
-		return out, err
+	inputs, all := len(c.Columns), make([]Evaluator, len(exprs))
+	c.Columns = slices.Clone(c.Columns)
+	var reuse func(e *plan.Expr) *plan.Expr
+	reuse = func(e *plan.Expr) *plan.Expr {
+		if len(e.Args) == 0 {
+			return e
+		}
+		if at := slices.IndexFunc(exprs[:len(c.Columns)-inputs], e.Same); at >= 0 {
+			return c.Columns[inputs+at].Ref()
+		}
+		reused := *e
+		reused.Args = make([]*plan.Expr, len(e.Args))
+		for i, arg := range e.Args {
+			reused.Args[i] = reuse(arg)
+		}
+		return &reused
+	}
+	for i, e := range exprs {
+		all[i] = c.Evaluator(reuse(e))
+		c.Columns = append(c.Columns, plan.Column{ID: plan.ColumnID(-1 - i), Type: e.Type})
+	}
+	var known, out vector.Batch
+	return func(b *vector.Batch) (*vector.Batch, error) {
+		known.Columns, known.Rows = append(known.Columns[:0], b.Columns...), b.Rows
+		for _, evaluate := range all {
+			v, err := evaluate(&known, vector.AllRows(b.Rows))
+			if err != nil {
+				return nil, err
+			}
+			known.Columns = append(known.Columns, v)
+		}
+		out.Columns, out.Rows = known.Columns[inputs:], b.Rows
+		return &out, nil
 	}
 }
 

@@ -18,12 +18,13 @@ const absent = -1
 // matched on those bits alone, in one loop for every key type. The keys are then compared column by
 // column, and the rare row that differs takes a slow path.
 type groupTable struct {
-	mem   memory.Allocator
-	seed  uint64
-	keys  *rows.Store
-	slots memory.Array[uint64]
-	shift uint // takes a slot's position from the top of its 32 bits
-	coded codedKeys
+	mem    memory.Allocator
+	seed   uint64
+	keys   *rows.Store
+	slots  memory.Array[uint64]
+	shift  uint // takes a slot's position from the top of its 32 bits
+	coded  codedKeys
+	warmed uint64 // keeps the compiler from dropping warm's loads
 
 	hashes       []uint64
 	fresh, found []int32
@@ -47,8 +48,9 @@ func (t *groupTable) clear(groups int) error {
 	return t.reserve(groups)
 }
 
-// reserve keeps the slots at most half full.
+// reserve keeps the slots at most half full, or a quarter while they fit in cache, since each collision is a mispredicted branch.
 func (t *groupTable) reserve(groups int) error {
+	groups = max(groups, min(2*groups, 32<<10))
 	if 2*groups <= len(t.slots.Items) {
 		return nil
 	}
@@ -93,6 +95,7 @@ func (t *groupTable) assignByHash(groups []int32, keys []*vector.Vector) error {
 		return err
 	}
 	hashes := vector.Hash(&t.hashes, keys, len(groups), t.seed)
+	t.warm(hashes)
 	fresh := vector.Sized(&t.fresh, len(groups))
 	fresh = fresh[:insertHashes(t.slots.Items, t.shift, hashes, groups, fresh, t.len())]
 	if err := t.keys.Append(keys, fresh); err != nil || len(fresh) == len(groups) {
@@ -110,6 +113,20 @@ func (t *groupTable) assignByHash(groups []int32, keys []*vector.Vector) error {
 		groups[row] = group
 	}
 	return nil
+}
+
+// warm loads each hash's slot in a table that has outgrown the nearest caches. These misses overlap,
+// which those of the probing loop cannot, since it branches on each.
+func (t *groupTable) warm(hashes []uint64) {
+	slots := t.slots.Items
+	if len(slots) <= 16<<10 {
+		return
+	}
+	var sum uint64
+	for _, hash := range hashes {
+		sum += slots[hash<<32>>(t.shift&63)]
+	}
+	t.warmed = sum
 }
 
 // insertHashes lists in fresh the rows that start a group, and returns how many do.

@@ -143,7 +143,7 @@ func (s *Store) copyText(dst, src *vector.Vector) error {
 	}
 	all, at, values := memory.String(text), 0, dst.Strings()
 	for i, value := range src.Strings() {
-		end := at + copy(text[at:], value)
+		end := at + vector.CopyText(text[at:], value)
 		values[i], at = all[at:end], end
 	}
 	copy(dst.Nulls, src.Nulls)
