@@ -29,6 +29,12 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # These files are open only for reading, so Close has nothing to lose.
+      - linters: [errcheck]
+        path: ^(exchange/segment|internal/parquet/file)\.go$
+        source: defer (file|handle)\.Close\(\)
 
 issues:
   max-issues-per-linter: 0

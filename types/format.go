@@ -55,13 +55,13 @@ func appendFloat(dst []byte, f float64, bits int) []byte {
 }
 
 func (t Type) appendDecimal(dst []byte, v Int128) []byte {
-	if v.Hi < 0 {
-		dst, v = append(dst, '-'), v.Neg()
-	}
 	start, scale := len(dst), int(t.Scale)
 	dst = v.Append(dst)
 	if scale == 0 {
 		return dst
+	}
+	if v.Hi < 0 {
+		start++
 	}
 	for len(dst)-start < min(scale+1, int(t.Precision)) {
 		dst = slices.Insert(dst, start, '0')

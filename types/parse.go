@@ -73,7 +73,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 // dropSeparators removes each underscore that stands between two digits.
 func dropSeparators(text string) string {
 	for i := 1; i < len(text)-1; i++ {
-		if text[i] == '_' && !(isDigit(text[i-1]) && isDigit(text[i+1])) {
+		if text[i] == '_' && (!isDigit(text[i-1]) || !isDigit(text[i+1])) {
 			return text
 		}
 	}

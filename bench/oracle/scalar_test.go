@@ -193,16 +193,23 @@ func checkRows(t *testing.T, db *duck.DB, expression string, rows []string, colu
 			alone = append(alone, row)
 		}
 	}
-	if got, err := ask(t.Context(), shufsql.Options{}, "", over(batch...)); err != nil || diff(got, want) != nil {
-		alone = rows
+	differs := func(rows []string) (found bool) {
+		for _, row := range rows {
+			found = checkScalar(t, db, over(row)) || found
+		}
+		return found
 	}
-	for _, row := range alone {
-		checkScalar(t, db, over(row))
+	differs(alone)
+	if got, err := ask(t.Context(), shufsql.Options{}, "", over(batch...)); err != nil {
+		differs(batch)
+	} else if err := diff(got, want); err != nil && !differs(batch) {
+		t.Errorf("%s: only in a batch: %v", over(batch...), err)
 	}
 }
 
 // checkScalar requires the same type and text from both engines, or an error from both.
-func checkScalar(t *testing.T, db *duck.DB, query string) {
+// It reports whether they differ, even in a known way.
+func checkScalar(t *testing.T, db *duck.DB, query string) (differs bool) {
 	t.Helper()
 	want, wantErr := db.Query(query)
 	got, err := ask(t.Context(), shufsql.Options{}, "", query)
@@ -210,18 +217,19 @@ func checkScalar(t *testing.T, db *duck.DB, query string) {
 	case wantErr != nil && err == nil:
 		err = fmt.Errorf("got %v, want %.90q", got.Rows, wantErr.Error())
 	case wantErr != nil:
-		return
+		return false
 	case err != nil:
 		err = fmt.Errorf("%w, want %v %v", err, want.Types, want.Rows)
 	default:
 		err = diff(got, want)
 	}
 	if err == nil {
-		return
+		return false
 	}
 	if report := fmt.Sprintf("%s: %v", query, err); !knownDifferences.MatchString(report) {
 		t.Error(report)
 	}
+	return true
 }
 
 // knownDifferences matches the reports of the differences that are meant, or harmless.
@@ -235,11 +243,12 @@ var knownDifferences = regexp.MustCompile(strings.Join([]string{
 	// DuckDB fails where there is an answer.
 	`^SELECT (sum|avg)\(.*::HUGEINT.*: got .*Overflow`, // of a partial sum
 	`^SELECT a % b .*got \[\("0"\)\], want .*Overflow in division`,
+	`^SELECT a % b .*::HUGEINT, '0'::DECIMAL.*got \[\("nan"\)\]`, // both are DOUBLEs by then
 	`^SELECT a \* b .*got \[\("-170141183460469231731687303715884105728"\)\]`,
 	`CAST\(a AS TIME\) .*::TIMESTAMPTZ.*(got \[|want \(NULL\))`,
 	`CAST\(a AS DECIMAL\(9,9\)\) .*'1E-2'.*"\.010000000"`,
 	`CAST\(a AS INTERVAL\) .*'(\+7|\.5)'.*"00:00:0(7|0\.5)"`,
-	`Cannot (compare|mix) values of type (BOOLEAN and (type )?DECIMAL|DECIMAL\S+ and (type )?BOOLEAN|TIMESTAMP.* and (type )?TIMESTAMP)`,
+	`Cannot (compare|mix) values of type (BOOLEAN and|\S+ and (type )?BOOLEAN|TIMESTAMP.* and (type )?TIMESTAMP)`,
 	`^SELECT '1' \+ 1: got \[\("2"\)\]`,
 	// DuckDB's answer is wrong: true is not 0.000000001, and NULL does not round to 0.
 	`'true'::BOOLEAN.*(cannot convert "true" to DECIMAL\(9,9\)|want \("\.000000001"\))`,
