@@ -28,13 +28,19 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, s Settings) Decision {
 	case FilterBytes(build) > s.MemoryBytes/16:
 		return RuntimeFilterRule.decide(false, "a filter would take %s, and memory allows %s", bytesOf(FilterBytes(build)), bytesOf(s.MemoryBytes/16))
 	}
-	return RuntimeFilterRule.decide(scanRows >= 3*build.DistinctKeys, "the build side has about %s keys, and the scan has %s rows; a filter needs 3 rows a key to pay",
-		countOf(build.DistinctKeys), countOf(scanRows))
+	// Dropping a wide row saves more.
+	rowsPerKey := 3.0
+	if probe, ok := j.Left.(*plan.Exchange); ok && probe.RowBytes >= bytesPerRow {
+		rowsPerKey = 1.5
+	}
+	return RuntimeFilterRule.decide(float64(scanRows) >= rowsPerKey*float64(build.DistinctKeys),
+		"the build side has about %s keys, and the scan has %s rows; a filter needs %v rows a key to pay",
+		countOf(build.DistinctKeys), countOf(scanRows), rowsPerKey)
 }
 
 // FilterOutcome reports what a stage's scans gained from their filters.
 func FilterOutcome(scannedRows, testedRows, droppedRows int64) Decision {
-	return RuntimeFilterRule.decide(droppedRows > 0, "of %s rows scanned, %s tests were made and dropped %s; a filter rests while it drops under half",
+	return RuntimeFilterRule.decide(droppedRows > 0, "of %s rows scanned, %s tests were made and dropped %s; a filter rests while it drops under a third",
 		countOf(scannedRows), countOf(testedRows), countOf(droppedRows))
 }
 

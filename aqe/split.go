@@ -113,9 +113,8 @@ func (g *gridPlanner) shape(l load) (chunks, ranges int) {
 		chunks, ranges = max(chunks, 2), 2
 	case s.Allows(l.rule()) && l.work(1, 1) > 1.5*g.target:
 		for l.work(chunks, ranges) > g.target && chunks*ranges < 4*tasksPerSlot*s.Parallelism {
-			// Cut the side that lightens a cell most for the cells that it adds.
-			now := l.work(chunks, ranges)
-			if (now-l.work(chunks+1, ranges))*float64(chunks) > (now-l.work(chunks, ranges+1))*float64(ranges) {
+			// Each cell reads its share of both sides, so cut the one that weighs more.
+			if buildCost*work(l.build)/float64(chunks) > work(l.probe)/float64(ranges) {
 				chunks++
 			} else {
 				ranges++

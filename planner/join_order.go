@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
 )
 
 // orderJoins reorders each run of inner joins, turns equalities into keys, and builds the smaller side.
@@ -77,18 +78,29 @@ func (p *planner) pair(left, right plan.Node, conditions []*plan.Expr) pairing {
 func equalities(j *plan.Join) (pairs [][2]*plan.Expr, rest []*plan.Expr) {
 	left, right := j.Left.Columns(), j.Right.Columns()
 	for _, e := range j.Conditions {
+		if e.Op != plan.Equal && e.Op != plan.NotDistinct || e.Args[0].Within(nil) || e.Args[1].Within(nil) {
+			rest = append(rest, e)
+			continue
+		}
+		l, r := e.Args[0], e.Args[1]
+		if !l.Within(left) {
+			l, r = r, l
+		}
 		switch {
-		case e.Op != plan.Equal || e.Args[0].Within(nil) || e.Args[1].Within(nil):
+		case !l.Within(left) || !r.Within(right):
 			rest = append(rest, e)
-		case e.Args[0].Within(left) && e.Args[1].Within(right):
-			pairs = append(pairs, [2]*plan.Expr{e.Args[0], e.Args[1]})
-		case e.Args[1].Within(left) && e.Args[0].Within(right):
-			pairs = append(pairs, [2]*plan.Expr{e.Args[1], e.Args[0]})
+		case e.Op == plan.Equal:
+			pairs = append(pairs, [2]*plan.Expr{l, r})
 		default:
-			rest = append(rest, e)
+			// Two keys that are never NULL let NULL match NULL.
+			pairs = append(pairs, [2]*plan.Expr{orZero(l), orZero(r)}, [2]*plan.Expr{plan.Test(plan.IsNull, l), plan.Test(plan.IsNull, r)})
 		}
 	}
 	return pairs, rest
+}
+
+func orZero(e *plan.Expr) *plan.Expr {
+	return &plan.Expr{Op: plan.Coalesce, Type: e.Type, Args: []*plan.Expr{e, plan.Const(e.Type, types.Value{})}}
 }
 
 func (p *planner) chooseSides(n *plan.Join) plan.Node {

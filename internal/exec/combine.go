@@ -17,7 +17,7 @@ const (
 
 // A combiner pre-aggregates in a small table, which it empties when it is full.
 //
-// If a full table has not reduced its rows by a third, the combiner pauses: rows pass as they are.
+// If a full table has not halved its rows, the combiner pauses: rows pass as they are.
 // But the keys of the first rows of a pause stay in the table, so that a hot key, which is sure to be
 // among them, still does not flood one partition.
 type combiner struct {
@@ -72,7 +72,7 @@ func (c *combiner) push(b *vector.Batch) (err error) {
 		c.pauseRows = 0
 	case groups < maxCombinedGroups && c.groups.bytes() < c.maxBytes:
 		return nil
-	case 3*groups > 2*c.rows && !c.p.env.AlwaysCombine:
+	case 2*groups > c.rows && !c.p.env.AlwaysCombine:
 		c.pauseRows = min(max(2*c.lastPause, firstPauseRows), maxPauseRows)
 		c.lastPause, groups = c.pauseRows, 2*sampleRows
 	default:

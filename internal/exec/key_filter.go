@@ -71,7 +71,7 @@ func (f *keyFilter) widen(key int, values []int64) {
 	f.ranges[key] = KeyRange{min(r.Least, f.ranges[key].Least), max(r.Greatest, f.ranges[key].Greatest)}
 }
 
-// newKeyTest returns a scan's test of a filter. It rests for a while whenever it drops under half of its rows.
+// newKeyTest returns a scan's test of a filter. It rests for a while whenever it drops under a third of its rows.
 func (p *Pipeline) newKeyTest(f *keyFilter, keyAt []int) eval.Selector {
 	const trialRows, restRows = 16 << 10, 512 << 10
 	var (
@@ -99,7 +99,7 @@ func (p *Pipeline) newKeyTest(f *keyFilter, keyAt []int) eval.Selector {
 		}
 		p.FilterTested, p.FilterDropped = p.FilterTested+int64(len(rows)), p.FilterDropped+int64(len(rows)-n)
 		if tested, passed = tested+len(rows), passed+n; tested >= trialRows {
-			resting, tested, passed = restRows*vector.Bit(2*passed > tested), 0, 0
+			resting, tested, passed = restRows*vector.Bit(3*passed > 2*tested), 0, 0
 		}
 		return kept[:n], nil
 	}
