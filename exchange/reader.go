@@ -13,9 +13,6 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-// batchTextBytes bounds the text in a batch, unless one row has more.
-const batchTextBytes = 512 << 10
-
 // A Range is rows [FirstRow, EndRow) of each of partitions [First, End).
 // An EndRow of zero means all that there are.
 type Range struct {
@@ -47,7 +44,7 @@ type cursor struct {
 // NewReader returns a reader that is at the start of rng.
 func (x *Exchange) NewReader(rng Range) *Reader {
 	r := &Reader{x: x, batch: vector.NewBatch(len(x.kinds))}
-	r.next.maxRows, r.next.maxTextBytes = vector.MaxRows, batchTextBytes
+	r.next.maxRows, r.next.maxTextBytes = vector.MaxRows, vector.MaxTextBytes
 	r.Reset(rng)
 	return r
 }

@@ -6,8 +6,11 @@ import (
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
-// maxTopRows is the most rows that a sort keeps for a LIMIT. Past it, sorting everything is as fast, and can spill.
-const maxTopRows = 20_000
+// The most that a sort keeps for a LIMIT. Past either, sorting everything is as fast, and can spill.
+const (
+	maxTopRows  = 20_000
+	maxTopBytes = 2 << 20
+)
 
 // cut puts an exchange wherever rows must move between tasks. The scheduler may drop one that
 // measurements make needless.
@@ -60,7 +63,7 @@ func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
 		// Fewer rows to compute, and a sort may lie beneath.
 		return input.With(p.cutLimit(&plan.Limit{Input: input.Input, Count: limit.Count, Offset: limit.Offset}))
 	case *plan.Sort:
-		if kept > 0 && kept <= maxTopRows {
+		if kept > 0 && kept <= maxTopRows && float64(kept-1)*p.rowBytes(input) <= maxTopBytes {
 			top := &plan.Sort{Keys: input.Keys, Limit: kept}
 			sorted := top.With(p.exchange(plan.Exchange{Input: top.With(p.cut(input.Input))}))
 			if limit.Offset == 0 {

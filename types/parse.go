@@ -97,6 +97,11 @@ func (t Type) parseFloat(text string) (Value, bool) {
 
 // parseExact reads a number in the scale of t, rounding halves away from zero.
 func (t Type) parseExact(text string) (Int128, bool) {
+	if t.IsInteger() {
+		if v, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return Wide(v), true
+		}
+	}
 	if t.IsInteger() && len(text) > 2 && text[0] == '0' && strings.ContainsAny(text[1:2], "xXbB") {
 		v, err := strconv.ParseUint(text, 0, 64)
 		return Int128{Lo: v}, err == nil

@@ -12,6 +12,9 @@ import (
 // MaxRows is the most rows in a batch: enough to spread a call's cost, few enough to stay in cache.
 const MaxRows = 2048
 
+// MaxTextBytes is the most text in a batch of more than one row.
+const MaxTextBytes = 512 << 10
+
 // A Batch is some rows, by column. It belongs to its producer, who may reuse it and the text
 // that its strings point to as soon as the call that passed it returns.
 type Batch struct {
@@ -74,6 +77,17 @@ type Vector struct {
 type Dictionary struct {
 	Entries []string
 	hashes  []uint64
+	longest int // plus one, once it is known
+}
+
+// LongestEntry returns the length of the longest string.
+func (d *Dictionary) LongestEntry() int {
+	if d.longest == 0 {
+		for _, s := range d.Entries {
+			d.longest = max(d.longest, len(s)+1)
+		}
+	}
+	return d.longest - 1
 }
 
 // NullCode returns the code of NULL rows.

@@ -23,7 +23,7 @@ type Compiler struct {
 	Columns []plan.Column
 	Memory  memory.Allocator
 
-	inDictionary bool // compiling the part that runs once for each dictionary entry
+	inMemo bool // compiling the part that runs once for each dictionary entry or day
 }
 
 // Constant returns the value of an expression that reads no column.
@@ -46,6 +46,9 @@ func (c Compiler) Evaluator(e *plan.Expr) Evaluator {
 	case plan.Constant:
 		return constant(e)
 	case plan.Call, plan.Cast, plan.TryCast:
+		if date, ok := onlyDate(e); ok && !c.inMemo {
+			return c.byDay(e, date)
+		}
 		return c.apply(e, function.NewKernel(e, c.Memory))
 	case plan.Not:
 		return c.apply(e, negate)

@@ -41,7 +41,7 @@ func (c Compiler) Selector(e *plan.Expr) Selector {
 	if id, r, ok := rangeOf(e); ok {
 		return selectRange(plan.Position(c.Columns, id), &r)
 	}
-	if inputs := plan.Inputs(e); !c.inDictionary && len(inputs) == 1 && inputs[0].Type.Kind() == types.StringKind {
+	if inputs := plan.Inputs(e); !c.inMemo && len(inputs) == 1 && inputs[0].Type.Kind() == types.StringKind {
 		return c.selectByDictionary(e, inputs[0])
 	}
 	switch {
@@ -193,7 +193,7 @@ func dropNulls(rows []int32, vectors ...*vector.Vector) []int32 {
 
 // selectByDictionary tests a condition on one string column once for each entry of its dictionary.
 func (c Compiler) selectByDictionary(e *plan.Expr, input plan.Column) Selector {
-	c.inDictionary = true
+	c.inMemo = true
 	position, byRow := plan.Position(c.Columns, input.ID), c.Selector(e)
 	c.Columns = []plan.Column{input}
 	var (

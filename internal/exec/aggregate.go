@@ -64,7 +64,7 @@ func (a *aggregator) push(b *vector.Batch) (err error) {
 			return err
 		}
 	}
-	return a.emit(a.detour.write)
+	return a.emit(inPieces(a.node.Columns(), a.detour.write))
 }
 
 func (a *aggregator) emit(next Consumer) error {
@@ -84,7 +84,7 @@ func (a *aggregator) finish() error {
 	}
 	d := a.detour
 	a.detour = nil
-	if err := a.emit(d.write); err != nil {
+	if err := a.emit(inPieces(a.node.Columns(), d.write)); err != nil {
 		return err
 	}
 	a.groups.free()

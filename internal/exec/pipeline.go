@@ -59,6 +59,11 @@ func NewPipeline(ctx context.Context, env *Env, fragment plan.Node, output Consu
 
 // compile makes the operators that push n's rows to next.
 func (p *Pipeline) compile(n plan.Node, next Consumer) {
+	switch n.(type) {
+	case *plan.Shuffled, *plan.Filter:
+	default:
+		next = inPieces(n.Columns(), next)
+	}
 	switch n := n.(type) {
 	case *plan.Scan:
 		p.source = p.newScan(n, next).run

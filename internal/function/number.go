@@ -52,6 +52,7 @@ func signChange(negates func(negative bool) bool) overload {
 	}
 	return overload{signature, func(call *plan.Expr, _ memory.Allocator) Kernel {
 		t := call.Type
+		least, greatest := t.Bounds()
 		return rowFunc(func(args []types.Value) (types.Value, error) {
 			v := args[0]
 			switch {
@@ -61,7 +62,7 @@ func signChange(negates func(negative bool) bool) overload {
 				return types.FloatValue(-v.Float()), nil
 			}
 			negated, fits := types.Int128{}.Sub(v.Exact())
-			if !fits || !t.Holds(negated) {
+			if !fits || negated.Less(least) || greatest.Less(negated) {
 				return v, fmt.Errorf("%s overflow in %s(%s)", t, call.Name, t.Format(v))
 			}
 			return types.ExactValue(t, negated), nil

@@ -103,19 +103,27 @@ func rowwise(f rowFunc, result types.Type, params ...types.Type) overload {
 func (f rowFunc) kernel() Kernel {
 	var values []types.Value
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		vector.Sized(&values, len(args))
+		clear(vector.Sized(&values, len(args)))
 		for row := range out.Len() {
 			if out.IsNull(row) {
 				continue
 			}
 			for i, arg := range args {
-				values[i] = arg.Value(row)
+				if arg.Ints != nil {
+					values[i].Int = arg.Ints[row]
+				} else {
+					values[i] = arg.Value(row)
+				}
 			}
 			result, err := f(values)
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
+			case out.Ints != nil && !result.Null:
+				out.Ints[row] = result.Int
+			default:
+				out.SetValue(row, result)
 			}
-			out.SetValue(row, result)
 		}
 		return nil
 	}

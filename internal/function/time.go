@@ -81,8 +81,7 @@ func typed(f rowFunc, result types.Type, params ...types.Type) overload {
 // commutes is typed for both orders of two arguments.
 func commutes(f rowFunc, result, left, right types.Type) []overload {
 	swapped := func(args []types.Value) (types.Value, error) {
-		args[0], args[1] = args[1], args[0]
-		return f(args)
+		return f([]types.Value{args[1], args[0]})
 	}
 	return []overload{typed(f, result, left, right), typed(swapped, result, right, left)}
 }
