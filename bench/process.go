@@ -161,7 +161,8 @@ func (s *sample) measure(ctx context.Context, outputPath string, command []strin
 	cmd.Stderr = &messages
 	usage, err := cmd.Output()
 	if err != nil {
-		return fmt.Errorf("%s: %w: %s", command[0], err, strings.TrimSpace(messages.String()))
+		firstLine, _, _ := strings.Cut(messages.String(), "\n")
+		return fmt.Errorf("%s: %s (%w)", command[0], firstLine, err)
 	}
 	_, err = fmt.Sscan(string(usage), &s.seconds, &s.cpuSeconds, &s.peakBytes)
 	return err

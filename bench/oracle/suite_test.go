@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/bench/internal/duck"
 	"github.com/shufsql/shufsql/bench/internal/workload"
+	"github.com/shufsql/shufsql/sql"
 )
 
 var configurations = map[string]shufsql.Options{
@@ -30,9 +32,12 @@ func TestSuites(t *testing.T) {
 			must(t, err)
 			must(t, db.Exec(duck.Views(dir, suite.Tables...)))
 			for _, q := range suite.Queries {
-				if q.Supported {
-					t.Run(q.Name, func(t *testing.T) { checkEveryConfiguration(t, db, dir, q.SQL) })
-				}
+				t.Run(q.Name, func(t *testing.T) {
+					if _, err := ask(t.Context(), shufsql.Options{}, dir, "EXPLAIN "+q.SQL); errors.Is(err, sql.ErrUnsupported) && !q.Default {
+						t.Skip(err)
+					}
+					checkEveryConfiguration(t, db, dir, q.SQL)
+				})
 			}
 		})
 	}

@@ -21,8 +21,7 @@ var (
 	skewQueries string
 )
 
-// supportedTPCH lists the TPC-H queries that shufsql runs so far.
-var supportedTPCH = strings.Fields("q1 q3 q4 q5 q6 q10 q12 q14 q19")
+var defaultTPCH = strings.Fields("q1 q3 q4 q5 q6 q10 q12 q14 q19")
 
 // A Size says how much data to generate.
 type Size struct {
@@ -42,7 +41,7 @@ type Suite struct {
 // A Query is one named SELECT.
 type Query struct {
 	Name, SQL string
-	Supported bool // by shufsql
+	Default   bool // timed when no query is named, and required to work
 }
 
 // Load returns the suite "tpch", "skew", or "uniform", which is the skew suite with evenly spread keys.
@@ -81,7 +80,7 @@ func tpch(db *duck.DB, size Size) (Suite, error) {
 	rows, err := db.Rows("SELECT 'q' || query_nr, query FROM tpch_queries() ORDER BY query_nr")
 	for _, row := range rows {
 		name := row[0].String
-		s.Queries = append(s.Queries, Query{name, trimStatement(row[1].String), slices.Contains(supportedTPCH, name)})
+		s.Queries = append(s.Queries, Query{name, trimStatement(row[1].String), slices.Contains(defaultTPCH, name)})
 	}
 	return s, err
 }
