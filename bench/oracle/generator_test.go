@@ -192,7 +192,8 @@ func (g *generator) conjunct(s scope) string {
 func (g *generator) aggregate(s scope) string {
 	distinct, number := pick(g, "", "", "DISTINCT "), g.value(s, pick(g, integers, decimals, floats), 1)
 	call := pick(g, "count(*)", "count("+distinct+g.anyValue(s)+")", "sum("+distinct+number+")", "avg("+distinct+number+")",
-		pick(g, "min(", "max(")+g.anyValue(s)+")")
+		pick(g, "min(", "max(")+g.anyValue(s)+")",
+		pick(g, "quantile_disc("+g.anyValue(s)+pick(g, ", 0.5)", ", 0)", ", 0.9)", ", 1)"), "median("+number+")", "quantile_cont("+number+", 0.25)"))
 	if g.oneIn(5) {
 		call += " FILTER (WHERE " + g.predicate(s, 1) + ")"
 	}

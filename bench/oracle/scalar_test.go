@@ -104,12 +104,12 @@ func TestStrings(t *testing.T) {
 func TestAggregateTypes(t *testing.T) {
 	db := openDuckDB(t)
 	for _, d := range every {
-		templates := []string{"count(a)", "count(DISTINCT a)", "min(a)::VARCHAR", "max(a)::VARCHAR"}
+		templates := []string{"count(a)", "count(DISTINCT a)", "min(a)::VARCHAR", "max(a)::VARCHAR", "quantile_disc(a, 0.5)"}
 		if d.typ == "INTERVAL" {
 			templates = templates[:2] // which of two equal intervals is the least is unspecified
 		}
 		if slices.Contains(numbers, d) {
-			templates = append(templates, "sum(a)", "avg(a)", "sum(DISTINCT a)", "sum(a) FILTER (WHERE a BETWEEN 0 AND 100)")
+			templates = append(templates, "sum(a)", "avg(a)", "sum(DISTINCT a)", "median(a)", "quantile_cont(a, 0.3)", "sum(a) FILTER (WHERE a BETWEEN 0 AND 100)")
 		}
 		for _, template := range templates {
 			checkScalar(t, db, "SELECT "+template+" FROM "+valuesOf(d.constants(), 1))
@@ -253,6 +253,8 @@ var knownDifferences = regexp.MustCompile(strings.Join([]string{
 	// DuckDB's answer is wrong: true is not 0.000000001, and NULL does not round to 0.
 	`'true'::BOOLEAN.*(cannot convert "true" to DECIMAL\(9,9\)|want \("\.000000001"\))`,
 	`^SELECT round\(a, -1\) .*NULL::DECIMAL.* is \(NULL\)`,
+	// DuckDB interpolates 18 digits in a DOUBLE, which holds 16.
+	`^SELECT quantile_cont.*::DECIMAL\(18,3\).* is \("-399999999999999\.\d+"\)`,
 	// There is no such type yet.
 	`UHUGEINT is not supported`,
 }, "|"))

@@ -27,7 +27,7 @@ var interpolation = overload{
 	},
 }
 
-// between rounds as DuckDB does: a decimal toward zero, and a time to the nearest tick.
+// between rounds as DuckDB does: a 64-bit decimal toward zero, a wider one down, and a time to the nearest tick.
 func between(t types.Type, low, high types.Value, share float64) types.Value {
 	switch {
 	case low == high:
@@ -45,7 +45,7 @@ func between(t types.Type, low, high types.Value, share float64) types.Value {
 	v, _ := low.Exact().Add(half)
 	v, _ = v.Add(half)
 	v, _ = v.Add(types.Wide(int64(math.Mod(whole, 2))))
-	if t.ID == types.DecimalID && v.Hi < 0 && part > 0 || t.ID != types.DecimalID && part >= 0.5 {
+	if t.ID == types.DecimalID && t.Kind() == types.IntKind && v.Hi < 0 && part > 0 || t.ID != types.DecimalID && part >= 0.5 {
 		v, _ = v.Add(types.Wide(1))
 	}
 	return types.ExactValue(t, v)
