@@ -14,9 +14,10 @@ type budget struct {
 
 func divide(limitBytes int64, threads int) budget {
 	// Each thread also keeps batches and codec state on the Go heap.
-	const heapBytesPerThread = 2 << 20
+	const heapBytesPerThread = 3 << 20
 	b := budget{threads: int(min(int64(threads), limitBytes/minMemoryBytes)), resultBytes: min(limitBytes/32, 64<<20)}
-	b.poolBytes = limitBytes - b.resultBytes - int64(b.threads)*heapBytesPerThread
+	// Results count twice, since the collector lets as much garbage build up.
+	b.poolBytes = limitBytes - 2*b.resultBytes - int64(b.threads)*heapBytesPerThread
 	share := b.poolBytes / int64(b.threads)
 	b.taskBytes, b.bufferBytes = min(share/4, 1<<30), int(min(share/6, 16<<20))
 	return b

@@ -18,6 +18,7 @@ import (
 
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/internal/sched"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/sql"
 )
@@ -52,9 +53,10 @@ type Options struct {
 
 // An Engine runs queries. It is safe for concurrent use.
 type Engine struct {
-	options Options
-	budget  budget
-	pool    *memory.Pool
+	options   Options
+	budget    budget
+	pool      *memory.Pool
+	admission *sched.Admission
 
 	closing context.Context
 	close   context.CancelCauseFunc
@@ -99,7 +101,7 @@ func Open(options Options) (*Engine, error) {
 	}
 	options.SpillDirs = slices.Clone(options.SpillDirs)
 	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads), tables: map[string]registration{}}
-	e.pool = memory.NewPool(e.budget.poolBytes)
+	e.pool, e.admission = memory.NewPool(e.budget.poolBytes), sched.NewAdmission()
 	for _, key := range slices.Sorted(maps.Keys(options.Settings)) {
 		if err := e.Set(key, options.Settings[key]); err != nil {
 			return nil, err

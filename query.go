@@ -88,7 +88,7 @@ func (e *Engine) execute(ctx context.Context, statement sql.Statement) (*Result,
 	}
 	root := planner.Plan(query.Root, query.IDs)
 	run := func(ctx context.Context, yield func(arrow.RecordBatch) error) (*Profile, error) {
-		env, config := e.prepare(settings, tables.tables)
+		env, config := e.prepare(settings, tables.tables, widest(root))
 		profile, err := sched.Run(ctx, root, query.IDs, env, config, yield)
 		explainHints(profile, query.Hints)
 		return profile, err
@@ -121,12 +121,21 @@ func yieldLines(lines []string, yield func(arrow.RecordBatch) error) error {
 	return yield(rec)
 }
 
+// widest returns the most columns that any node of a plan has.
+func widest(n plan.Node) int {
+	columns := len(n.Columns())
+	for _, input := range n.Inputs() {
+		columns = max(columns, widest(input))
+	}
+	return columns
+}
+
 // prepare wires a query to the engine's memory, disks and settings.
-func (e *Engine) prepare(s settings, tables []*arrowio.Table) (*exec.Env, sched.Config) {
+func (e *Engine) prepare(s settings, tables []*arrowio.Table, columns int) (*exec.Env, sched.Config) {
 	b, disabled := e.budget, s.disabled()
 	env := &exec.Env{
 		Config: exec.Config{
-			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.MaxRows), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
+			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
 			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(disabled, aqe.CombineRule),
 		},
 		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: exchange.NewDisk(e.options.SpillDirs, s.maxSpillBytes), Tables: tables,
@@ -136,6 +145,6 @@ func (e *Engine) prepare(s settings, tables []*arrowio.Table) (*exec.Env, sched.
 			Disabled: disabled, Parallelism: cmp.Or(s.parallelism, b.threads), MemoryBytes: b.poolBytes, TaskBytes: b.taskBytes,
 			Partitions: s.partitions, ForceSplit: s.forceSplit,
 		},
-		Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
+		Admission: e.admission, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
 	}
 }

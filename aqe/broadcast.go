@@ -11,10 +11,13 @@ const cacheBytes = 48 << 20
 // SharedBytes returns the size of a build side as a shared table.
 func SharedBytes(build exchange.Stats) int64 { return build.Bytes + 8*build.Rows }
 
+// shareable returns the memory left for shared tables and filters, which cannot spill.
+func (s Settings) shareable(heldBytes int64) int64 { return max(s.MemoryBytes/4-heldBytes, 0) }
+
 // Broadcast decides whether all tasks share one table of the build side, so that the probe side is
-// never shuffled. heldBytes is what the query's other shared tables take.
+// never shuffled. heldBytes is what other shared tables and filters take.
 func Broadcast(hint plan.JoinHint, build exchange.Stats, probe *plan.Exchange, heldBytes int64, s Settings) Decision {
-	size, free := SharedBytes(build), max(s.MemoryBytes/4-heldBytes, 0)
+	size, free := SharedBytes(build), s.shareable(heldBytes)
 	var largest int64
 	for _, p := range build.Partitions {
 		largest = max(largest, tableBytes(p))

@@ -11,7 +11,8 @@ import (
 func FilterBytes(build exchange.Stats) int64 { return 2 * build.DistinctKeys }
 
 // RuntimeFilter decides whether the build side's keys filter the scan that the probe side's keys come from.
-func RuntimeFilter(j *plan.Join, build exchange.Stats, s Settings) Decision {
+func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settings) Decision {
+	free := s.shareable(heldBytes)
 	keys, _ := j.KeyColumns()
 	var scanRows int64
 	AtKeySource(j.Left, keys, func(scan plan.Scan, _ []plan.Column) *plan.Scan {
@@ -25,8 +26,8 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, s Settings) Decision {
 		return RuntimeFilterRule.decide(false, "a %s join keeps the probe rows that have no match", j.Kind)
 	case len(keys) == 0 || scanRows == 0:
 		return RuntimeFilterRule.decide(false, "the probe side's keys are not columns of one scan")
-	case FilterBytes(build) > s.MemoryBytes/16:
-		return RuntimeFilterRule.decide(false, "a filter would take %s, and memory allows %s", bytesOf(FilterBytes(build)), bytesOf(s.MemoryBytes/16))
+	case FilterBytes(build) > free/2:
+		return RuntimeFilterRule.decide(false, "a filter would take %s, and memory allows %s", bytesOf(FilterBytes(build)), bytesOf(free/2))
 	}
 	// Dropping a wide row saves more.
 	rowsPerKey := 3.0

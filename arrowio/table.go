@@ -143,3 +143,23 @@ func (t *Table) summarise(field int) (all plan.Stats) {
 	}
 	return all
 }
+
+// PageBytes estimates the memory that a cursor over some fields takes.
+func (t *Table) PageBytes(fields []int) (total int64) {
+	// Below this, a chunk's size will do, and the file need not be opened.
+	const smallChunkBytes = 2 << 20
+	for _, field := range fields {
+		var largest *part
+		var size int64
+		for i := range t.parts {
+			if p := &t.parts[i]; p.field(field) >= 0 && p.file.ChunkBytes(p.rowGroup, p.field(field)) > size {
+				largest, size = p, p.file.ChunkBytes(p.rowGroup, p.field(field))
+			}
+		}
+		if size > smallChunkBytes {
+			size = largest.file.PageBytes(largest.rowGroup, largest.field(field))
+		}
+		total += size
+	}
+	return total
+}

@@ -238,14 +238,14 @@ func TestBatchesAndBlocksAreBoundedInText(t *testing.T) {
 	rig := newRig(t, t.TempDir(), 1<<30, Options{Schema: arrowtest.Schema(textType)})
 	defer rig.close()
 	b := array.NewRecordBuilder(arrowHeap, rig.x.opts.Schema)
-	for i, size := range []int{10, 3 * batchTextBytes, 0, blockBytes, blockBytes, blockBytes, blockBytes + 1, 5} {
+	for i, size := range []int{10, 3 * vector.MaxTextBytes, 0, blockBytes, blockBytes, blockBytes, blockBytes + 1, 5} {
 		b.Field(0).(*array.StringBuilder).Append(strings.Repeat(string(rune('a'+i)), size))
 	}
 	rec := b.NewRecordBatch()
 	must(t, write(rig.x, rec))
 	for range 2 {
 		got, err := read(rig.x, Range{End: 1}, func(rec arrow.RecordBatch) {
-			if size := len(rec.Column(0).(*array.String).ValueBytes()); size > batchTextBytes && rec.NumRows() > 1 {
+			if size := len(rec.Column(0).(*array.String).ValueBytes()); size > vector.MaxTextBytes && rec.NumRows() > 1 {
 				t.Errorf("a batch of %d rows has %d bytes", rec.NumRows(), size)
 			}
 		})

@@ -44,7 +44,7 @@ type cursor struct {
 // NewReader returns a reader that is at the start of rng.
 func (x *Exchange) NewReader(rng Range) *Reader {
 	r := &Reader{x: x, batch: vector.NewBatch(len(x.kinds))}
-	r.next.maxRows, r.next.maxTextBytes = vector.MaxRows, vector.MaxTextBytes
+	r.next.maxRows, r.next.maxTextBytes = vector.RowsFor(len(x.kinds)), vector.MaxTextBytes
 	r.Reset(rng)
 	return r
 }

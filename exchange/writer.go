@@ -13,6 +13,8 @@ import (
 const (
 	// maxDirectPartitions is where the two methods cross in BenchmarkWriters.
 	maxDirectPartitions = 16
+	// minArrayBytes is about the least that a buffer takes for each column.
+	minArrayBytes = 8 << 10
 	// maxRunRows keeps the column being sorted near the cache.
 	maxRunRows = 64 << 10
 )
@@ -40,7 +42,8 @@ type Writer struct {
 func (x *Exchange) NewWriter() *Writer {
 	columns := len(x.kinds)
 	w := &Writer{x: x, converted: vector.NewBatch(columns), kept: vector.NewBatch(columns), picked: vector.NewBatch(columns)}
-	w.direct = x.opts.Method == DirectMethod || x.opts.Method == AutoMethod && x.partitions <= maxDirectPartitions
+	w.direct = x.opts.Method == DirectMethod || x.opts.Method == AutoMethod && x.partitions <= maxDirectPartitions &&
+		(x.partitions == 1 || x.partitions*columns*minArrayBytes <= x.opts.BufferBytes)
 	w.buffers = make([]buffer, 1)
 	if w.direct {
 		w.buffers = make([]buffer, x.partitions)

@@ -44,10 +44,11 @@ func (p *planner) cutJoin(j plan.Join) plan.Node {
 		return p.exchange(x)
 	}
 	leftKeys, rightKeys := j.KeyColumns()
-	right := p.cut(j.Right)
-	if !j.Kind.EmitsPairs() && j.Kind.RightLeftover() == plan.NoRows && len(rightKeys) > 0 {
-		// Only whether a right row exists matters, so its repeats need not travel.
-		right = &plan.Aggregate{Input: right, Keys: right.Columns(), Partial: true}
+	var right plan.Node
+	if j.Kind == plan.SemiJoin || j.Kind == plan.AntiJoin {
+		right, j.Conditions = p.cutExistence(&j)
+	} else {
+		right = p.cut(j.Right)
 	}
 	j.Right = side(right, rightKeys, j.Kind.RightLeftover())
 	j.Left = side(p.cut(j.Left), leftKeys, j.Kind.LeftLeftover())
@@ -64,8 +65,8 @@ func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
 		return input.With(p.cutLimit(&plan.Limit{Input: input.Input, Count: limit.Count, Offset: limit.Offset}))
 	case *plan.Sort:
 		if kept > 0 && kept <= maxTopRows && float64(kept-1)*p.rowBytes(input) <= maxTopBytes {
-			top := &plan.Sort{Keys: input.Keys, Limit: kept}
-			sorted := top.With(p.exchange(plan.Exchange{Input: top.With(p.cut(input.Input))}))
+			candidates := &plan.Sort{Input: p.cut(input.Input), Keys: input.Keys, Limit: kept, Partial: true}
+			sorted := &plan.Sort{Input: p.exchange(plan.Exchange{Input: candidates}), Keys: input.Keys, Limit: kept}
 			if limit.Offset == 0 {
 				return sorted
 			}

@@ -107,20 +107,20 @@ func (e estimate) domain(exprs ...*plan.Expr) float64 {
 }
 
 func (e estimate) selectivity(condition *plan.Expr) float64 {
-	switch op := condition.Op; {
-	case op == plan.And:
+	switch condition.Op {
+	case plan.And:
 		return e.conjunctionSelectivity(condition.Args)
-	case op == plan.Or:
+	case plan.Or:
 		missed := 1.0
 		for _, term := range condition.Args {
 			missed *= 1 - e.selectivity(term)
 		}
 		return 1 - missed
-	case op == plan.Not:
+	case plan.Not:
 		return max(1-e.selectivity(condition.Args[0]), 0.1)
-	case op == plan.Equal || op == plan.In:
+	case plan.Equal, plan.In:
 		return min(float64(len(condition.Args)-1)/max(e.domain(condition.Args[0]), e.domain(condition.Args[1])), 1)
-	case op == plan.NotEqual:
+	case plan.NotEqual:
 		return 0.9
 	}
 	if share, ok := e.rangeShare(condition); ok {

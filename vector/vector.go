@@ -12,6 +12,9 @@ import (
 // MaxRows is the most rows in a batch: enough to spread a call's cost, few enough to stay in cache.
 const MaxRows = 2048
 
+// RowsFor returns the rows in a batch of so many columns, which is fewer than MaxRows if they are many.
+func RowsFor(columns int) int { return min(max(16*MaxRows/max(columns, 1), 32), MaxRows) }
+
 // MaxTextBytes is the most text in a batch of more than one row.
 const MaxTextBytes = 512 << 10
 

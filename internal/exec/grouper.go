@@ -110,7 +110,7 @@ func countRows(counts []int64, groups []int32) {
 // emit pushes every group to next.
 func (g *grouper) emit(next Consumer) error {
 	for from := 0; from < g.table.len(); from += g.out.Rows {
-		to := min(from+vector.MaxRows, g.table.len())
+		to := min(from+vector.RowsFor(len(g.out.Columns)), g.table.len())
 		g.out.Rows = to - from
 		for i, key := range g.table.keys.Columns {
 			g.out.Columns[i].Slice(key, from, to)

@@ -18,6 +18,7 @@ type prober struct {
 	// onMatched takes over the left leftovers, when these rows meet other tables too.
 	onMatched func(matched []bool)
 
+	batchRows int
 	keyAt     []int
 	condition eval.Selector
 	tested    *pairer // the columns of condition
@@ -38,6 +39,7 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 	left, right := n.Left.Columns(), n.Right.Columns()
 	leftKeys, _ := n.KeyColumns()
 	j := &prober{p: p, node: n, next: next, keyAt: plan.Positions(left, leftKeys), output: newPairer(left, right, n.Output)}
+	j.batchRows = vector.RowsFor(len(n.Output))
 	if len(n.Conditions) > 0 {
 		inputs := plan.Inputs(n.Conditions...)
 		j.condition, j.tested = p.compiler(inputs).Selector(plan.AllOf(n.Conditions)), newPairer(left, right, inputs)
@@ -45,13 +47,13 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 	shared, isBroadcast := n.Right.(*plan.Broadcast)
 	if !isBroadcast {
 		s := p.newShuffledJoin(j)
-		p.source, p.leftovers[n.ID] = s.match, s.emitLeftovers
+		p.source, p.leftovers[n.ID] = s.match, entrance{s.emitLeftovers, len(p.sliceEnds)}
 		return
 	}
 	build := p.env.Shuffle(shared.ID)
 	j.table = build.table
 	unkeyed := p.newSpanReader(build)
-	p.leftovers[n.ID] = func(s plan.Slice) error {
+	emitLeftovers := func(s plan.Slice) error {
 		if s.Build.First == build.Node.Partitions {
 			return unkeyed.read(s.Build, func(b *vector.Batch) error { return j.emitRight(b, vector.AllRows(b.Rows)) })
 		}
@@ -59,6 +61,7 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 		p.RowsIn += build.sizeOf(s.Build).Rows
 		return j.emitTableLeftovers(int(first), int(first+build.sizeOf(s.Build).Rows))
 	}
+	p.leftovers[n.ID] = entrance{emitLeftovers, len(p.sliceEnds)}
 	p.compile(n.Left, j.push)
 }
 
@@ -100,7 +103,7 @@ func (j *prober) findAllMatches(b *vector.Batch, buckets []bucket) error {
 	for len(buckets) > 0 && j.p.ctx.Err() == nil {
 		j.resetPairs()
 		var n int
-		n, buckets = expand(j.left, j.right, buckets)
+		n, buckets = expand(j.left, j.right, buckets, j.batchRows)
 		left, right, err := j.verify(b, j.left[:n], j.right[:n])
 		if err != nil {
 			return err
@@ -129,10 +132,10 @@ func mark(flags []bool, rows []int32) {
 	}
 }
 
-// expand lists up to a batch of pairs from the first buckets, and returns the buckets that remain.
-func expand(left, right []int32, buckets []bucket) (n int, rest []bucket) {
+// expand lists up to so many pairs from the first buckets, and returns the buckets that remain.
+func expand(left, right []int32, buckets []bucket, most int) (n int, rest []bucket) {
 	for i, k := range buckets {
-		count := min(int(k.end-k.start), vector.MaxRows-n)
+		count := min(int(k.end-k.start), most-n)
 		l, r := (*[pairSlack]int32)(left[n:]), (*[pairSlack]int32)(right[n:])
 		l[0], l[1], l[2], l[3] = k.row, k.row, k.row, k.row
 		r[0], r[1], r[2], r[3] = k.start, k.start+1, k.start+2, k.start+3
@@ -230,8 +233,8 @@ func (j *prober) emitRight(b *vector.Batch, rows []int32) error {
 
 // emitTableLeftovers emits the right leftovers among rows [from, to) of the table.
 func (j *prober) emitTableLeftovers(from, to int) error {
-	for ; from < to && j.p.ctx.Err() == nil; from += vector.MaxRows {
-		matched := j.table.matched.Items[from:min(from+vector.MaxRows, to)]
+	for ; from < to && j.p.ctx.Err() == nil; from += j.batchRows {
+		matched := j.table.matched.Items[from:min(from+j.batchRows, to)]
 		rows := vector.Where(&j.alone, matched, j.node.Kind.RightLeftover() == plan.MatchedRows)
 		for i := range rows {
 			rows[i] += int32(from)

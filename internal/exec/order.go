@@ -32,7 +32,8 @@ func keyColumns(keys []plan.SortKey) []plan.Column {
 // compare orders row i of a and row j of b, which hold the key columns alone.
 func (o order) compare(a []*vector.Vector, i int, b []*vector.Vector, j int) int {
 	for k, x := range a[:len(o.keys)] {
-		y, result, reversed := b[k], 0, o.keys[k].Descending
+		var result int
+		y, reversed := b[k], o.keys[k].Descending
 		switch xNull, yNull := x.IsNull(i), y.IsNull(j); {
 		case xNull || yNull:
 			result, reversed = vector.Bit(xNull)-vector.Bit(yNull), o.keys[k].NullsFirst

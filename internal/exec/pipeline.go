@@ -34,15 +34,21 @@ type Pipeline struct {
 	mem *memory.Account
 
 	source    func(plan.Slice) error
-	leftovers map[int]func(plan.Slice) error // by join
+	leftovers map[int]entrance // by join
 
 	// Operators add hooks from the root down, and they run from the source up.
 	sliceEnds, flushes, closers []func() error
 }
 
+// An entrance is where a slice's rows come into a pipeline. The operators below it take no part in that slice.
+type entrance struct {
+	run        func(plan.Slice) error
+	hooksAbove int // of sliceEnds
+}
+
 // NewPipeline compiles a fragment. Unless its root is an Exchange or a Build, rows go to output.
 func NewPipeline(ctx context.Context, env *Env, fragment plan.Node, output Consumer) *Pipeline {
-	p := &Pipeline{ctx: ctx, env: env, mem: env.Memory.Child(), leftovers: map[int]func(plan.Slice) error{}}
+	p := &Pipeline{ctx: ctx, env: env, mem: env.Memory.Child(), leftovers: map[int]entrance{}}
 	switch root := fragment.(type) {
 	case *plan.Build:
 		p.source = p.newBuilder(root)
@@ -95,14 +101,14 @@ func (p *Pipeline) Run(task plan.Task) error {
 		if p.ctx.Err() != nil {
 			return p.ctx.Err()
 		}
-		run := p.source
+		entry := entrance{p.source, len(p.sliceEnds)}
 		if s.Leftovers != 0 {
-			run = p.leftovers[s.Leftovers]
+			entry = p.leftovers[s.Leftovers]
 		}
-		if err := run(s); err != nil {
+		if err := entry.run(s); err != nil {
 			return err
 		}
-		if err := runHooks(p.sliceEnds); err != nil {
+		if err := runHooks(p.sliceEnds[:entry.hooksAbove]); err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,7 @@ func (s *rowSorter) sort(b *vector.Batch) ([]entry, error) {
 // emit pushes the given rows of b to next.
 func (s *rowSorter) emit(b *vector.Batch, entries []entry, next Consumer) error {
 	for ; len(entries) > 0; entries = entries[s.out.Rows:] {
-		rows := vector.Sized(&s.rows, min(len(entries), vector.MaxRows))
+		rows := vector.Sized(&s.rows, min(len(entries), vector.RowsFor(len(b.Columns))))
 		for i := range rows {
 			rows[i] = entries[i].row
 		}

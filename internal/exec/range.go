@@ -96,6 +96,8 @@ func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int)
 	defer sorter.entries.Free(p.mem)
 	defer sorter.spare.Free(p.mem)
 	entries, err := sorter.sort(&sample.Batch)
+	// Bounds are part of the plan, on the Go heap, so long keys get fewer.
+	count = int(min(int64(count), p.env.TaskBytes/4/(sample.Bytes()/int64(max(sample.Rows, 1))+1)+1))
 	last := -1
 	for i := 1; i <= count && len(entries) > 0; i++ {
 		row := int(entries[i*len(entries)/(count+1)].row)

@@ -8,17 +8,17 @@ import (
 )
 
 func (p *Pipeline) compileSort(n *plan.Sort, next Consumer) {
-	input, readsExchange := n.Input.(*plan.Shuffled)
 	if n.Limit > 0 {
 		top := p.newTopN(n, next)
-		if readsExchange {
-			p.sliceEnds = append(p.sliceEnds, top.finish)
-		} else {
+		if n.Partial {
 			p.flushes = append(p.flushes, top.finish)
+		} else {
+			p.sliceEnds = append(p.sliceEnds, top.finish)
 		}
 		p.compile(n.Input, top.push)
 		return
 	}
+	input := n.Input.(*plan.Shuffled)
 	s := &spanSorter{
 		p: p, node: n, next: next, rows: rows.NewStore(p.mem, plan.Kinds(input.Output)),
 		sorter: newRowSorter(p.mem, newOrder(input.Output, n.Keys), len(n.Columns())),

@@ -19,6 +19,7 @@ type topN struct {
 	better       []int32
 	trimmedBytes int64
 	slackBytes   int64
+	partial      bool
 }
 
 func (p *Pipeline) newTopN(n *plan.Sort, next Consumer) *topN {
@@ -26,7 +27,7 @@ func (p *Pipeline) newTopN(n *plan.Sort, next Consumer) *topN {
 	return &topN{
 		limit: int(n.Limit), next: next, sorter: newRowSorter(p.mem, newOrder(columns, n.Keys), len(columns)),
 		kept: rows.NewStore(p.mem, plan.Kinds(columns)), spare: rows.NewStore(p.mem, plan.Kinds(columns)),
-		slackBytes: p.env.TaskBytes / 8,
+		slackBytes: p.env.TaskBytes / 8, partial: n.Partial,
 	}
 }
 
@@ -43,6 +44,10 @@ func (t *topN) push(b *vector.Batch) error {
 	}
 	if err := t.kept.Append(b.Columns, better); err != nil {
 		return err
+	}
+	if t.partial && t.kept.Bytes() > 3*t.slackBytes {
+		// The rows are too large to keep, so the exchange takes them as candidates.
+		return t.finish()
 	}
 	if t.kept.Rows < 2*t.limit+64 && (t.kept.Rows <= t.limit || t.kept.Bytes() < t.trimmedBytes+t.slackBytes) {
 		return nil
@@ -69,6 +74,6 @@ func (t *topN) emit(next Consumer) error {
 func (t *topN) finish() error {
 	err := t.emit(t.next)
 	t.kept.Clear()
-	t.cutoff = nil
+	t.cutoff, t.trimmedBytes = nil, 0
 	return err
 }

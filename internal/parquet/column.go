@@ -6,7 +6,6 @@ import (
 	"io"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/rows"
@@ -44,15 +43,9 @@ type Column struct {
 func (c *Column) Reset(scratch *Scratch, f *File, handle io.ReaderAt, rowGroup, field int) error {
 	c.leaf, c.typ = &f.leaves[field], f.Fields[field].Type
 	chunk := f.meta.RowGroups[rowGroup].Columns[c.leaf.index].MetaData
-	start := chunk.DataPageOffset
-	if at := chunk.GetDictionaryPageOffset(); at > 0 && at < start {
-		start = at
-	}
-	// The chunk's size is not used: old writers understate it.
-	c.stored = storedPages{
-		scratch: scratch, file: handle, offset: start, end: f.info.Size(),
-		codec: compress.Compression(chunk.Codec), optional: c.leaf.optional, raw: c.stored.raw,
-	}
+	raw := c.stored.raw
+	c.stored = f.storedPages(scratch, handle, rowGroup, c.leaf)
+	c.stored.raw = raw
 	c.pages, c.pageRows, c.position = &c.stored, 0, 0
 	if c.dict == nil {
 		c.dict = rows.NewStore(scratch.Memory, []types.Kind{c.typ.Kind()})

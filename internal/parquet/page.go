@@ -73,6 +73,16 @@ type storedPages struct {
 	raw                 memory.Array[byte]
 }
 
+func (f *File) storedPages(scratch *Scratch, handle io.ReaderAt, rowGroup int, l *leaf) storedPages {
+	chunk := f.meta.RowGroups[rowGroup].Columns[l.index].MetaData
+	start := chunk.DataPageOffset
+	if at := chunk.GetDictionaryPageOffset(); at > 0 && at < start {
+		start = at
+	}
+	// The chunk's size is not used: old writers understate it.
+	return storedPages{scratch: scratch, file: handle, offset: start, end: f.info.Size(), codec: compress.Compression(chunk.Codec), optional: l.optional}
+}
+
 func (p *storedPages) next() (int, error) {
 	for {
 		h, err := p.readHeader()

@@ -65,3 +65,23 @@ func (l *leaf) bound(t types.Type, raw []byte) (types.Value, bool) {
 	}
 	return v.Value(0), true
 }
+
+// ChunkBytes returns the uncompressed size of a field in a row group.
+func (f *File) ChunkBytes(rowGroup, field int) int64 {
+	return f.meta.RowGroups[rowGroup].Columns[f.leaves[field].index].MetaData.TotalUncompressedSize
+}
+
+// PageBytes estimates the memory that reading a field in a row group takes, from its first page.
+// It is zero if that cannot be read, which the scan will then report.
+func (f *File) PageBytes(rowGroup, field int) int64 {
+	handle, err := f.Open()
+	if err != nil {
+		return 0
+	}
+	defer handle.Close()
+	pages := f.storedPages(new(Scratch), handle, rowGroup, &f.leaves[field])
+	if _, err := pages.next(); err != nil {
+		return 0
+	}
+	return int64(pages.dictionary.rawBytes + 16*pages.dictionary.values + pages.current.rawBytes + pages.current.storedBytes)
+}

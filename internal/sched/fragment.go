@@ -42,6 +42,10 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 		return q.openJoin(ctx, n)
 	case *plan.Exchange:
 		return q.openExchange(ctx, n)
+	case *plan.Sort:
+		if n.Limit > 0 && !n.Partial {
+			return q.openTop(ctx, n)
+		}
 	case *plan.Aggregate:
 		if !n.Partial {
 			return q.openAggregate(ctx, n)

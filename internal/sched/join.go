@@ -32,24 +32,29 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 		// NULL NOT IN a list is unknown, unless the list is empty.
 		j.Left = left.With(plan.Where(left.Input, plan.Test(plan.Not, plan.Test(plan.IsNull, j.Keys[0].Left.Ref()))))
 	}
-	filter := aqe.RuntimeFilter(&j, build.Measured, q.Adaptive)
+	var filter, broadcast aqe.Decision
+	q.share(build.Node.ID, aqe.FilterBytes(build.Measured), func(heldBytes int64) bool {
+		filter = aqe.RuntimeFilter(&j, build.Measured, heldBytes, q.Adaptive)
+		return filter.Applied
+	})
 	if filter.Applied {
 		if j.Left, err = q.filterProbe(ctx, &j, build); err != nil {
 			return nil, err
 		}
 	}
 	decisions := []aqe.Decision{empty, filter}
-	broadcast := aqe.Broadcast(j.Hint, build.Measured, left, q.heldBytes(), q.Adaptive)
-	if broadcast.Applied {
-		rebalance := aqe.Rebalance(&j, build.Measured, left, q.Adaptive)
-		if decisions = append(decisions, rebalance); rebalance.Applied {
-			broadcast.Applied, broadcast.Why = false, "the probe side is rebalanced instead"
+	q.share(build.Node.ID, aqe.SharedBytes(build.Measured), func(heldBytes int64) bool {
+		if broadcast = aqe.Broadcast(j.Hint, build.Measured, left, heldBytes, q.Adaptive); broadcast.Applied {
+			rebalance := aqe.Rebalance(&j, build.Measured, left, q.Adaptive)
+			if decisions = append(decisions, rebalance); rebalance.Applied {
+				broadcast.Applied, broadcast.Why = false, "the probe side is rebalanced instead"
+			}
 		}
-	}
+		return broadcast.Applied
+	})
 	open := q.openShuffledJoin
 	if broadcast.Applied {
 		open = q.openBroadcastJoin
-		q.sharedBytes[build.Node.ID] += aqe.SharedBytes(build.Measured)
 	}
 	f, err := open(ctx, &j, build)
 	if err != nil {
@@ -57,13 +62,6 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 	}
 	f.decisions = slices.Concat(decisions, []aqe.Decision{broadcast}, f.decisions)
 	return f, nil
-}
-
-func (q *query) heldBytes() (total int64) {
-	for _, size := range q.sharedBytes {
-		total += size
-	}
-	return total
 }
 
 // build runs a stage that fills a shared table or filter.
@@ -75,9 +73,7 @@ func (q *query) build(ctx context.Context, s *exec.Shuffle, filter bool) error {
 
 // filterProbe summarises the build side's keys, and returns the probe side with its scan testing them.
 func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuffle) (plan.Node, error) {
-	size := aqe.FilterBytes(build.Measured)
-	q.sharedBytes[build.Node.ID] += size
-	if err := build.ShareFilter(size); err != nil {
+	if err := build.ShareFilter(aqe.FilterBytes(build.Measured)); err != nil {
 		return nil, err
 	}
 	if err := q.build(ctx, build, true); err != nil {

@@ -19,8 +19,9 @@ import (
 
 // Config is how a query runs.
 type Config struct {
-	Adaptive aqe.Settings
-	Threads  int
+	Adaptive  aqe.Settings
+	Admission *Admission
+	Threads   int
 	// ResultBytes bounds the results that wait, on the Go heap, for their turn to be read.
 	ResultBytes int64
 	// RoundTrip makes every task go through bytes, as it would to reach another machine.
@@ -47,6 +48,9 @@ func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, conf
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
 	}
 	err := guarded(func() error { return q.stream(ctx, root, yield) })
+	for id := range q.sharedBytes {
+		defer q.unshare(id)
+	}
 	q.recordCosts()
 	q.profile.PeakMemoryBytes = env.Memory.PeakBytes()
 	if err = errors.Join(err, env.Close()); err != nil {

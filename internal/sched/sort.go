@@ -42,3 +42,19 @@ func (q *query) openRanges(ctx context.Context, f *fragment, x plan.Exchange) (*
 	wave, more := aqe.SortTasks(q.measured(s), len(x.Order) == keys, q.Adaptive)
 	return &fragment{node: shuffled(s), waves: []aqe.Wave{wave}, decisions: append(decisions, more...), reads: []*exec.Shuffle{s}}, nil
 }
+
+// openTop picks the first of all workers' candidates in one task, or sorts them in full if they are too large for that.
+func (q *query) openTop(ctx context.Context, top *plan.Sort) (*fragment, error) {
+	f, err := q.open(ctx, top.Input)
+	if err != nil {
+		return nil, err
+	}
+	size := f.reads[0].Measured.Size
+	if size.Bytes <= q.Adaptive.TaskBytes/2 {
+		f.extend(top)
+		return f, nil
+	}
+	ranges := &plan.Exchange{Input: f.node, ID: q.newID(), Route: plan.ByRange, Order: top.Keys, Rows: float64(size.Rows)}
+	first := &plan.Limit{Input: &plan.Sort{Input: ranges, Keys: top.Keys}, Count: top.Limit}
+	return q.openInOrder(ctx, &plan.Exchange{Input: first, ID: q.newID(), Route: plan.InOrder})
+}

@@ -3,6 +3,7 @@ package sched
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,7 @@ type stage struct {
 	fragment *fragment
 	output   *orderedOutput // nil if the fragment's root takes the rows
 	workers  []worker
+	endTurn  func()
 
 	mu     sync.Mutex
 	record *profile.Stage
@@ -31,7 +33,13 @@ type worker struct {
 }
 
 func (q *query) newStage(id int, f *fragment) *stage {
-	s := &stage{q: q, fragment: f, workers: make([]worker, q.Threads), record: describe(id, f)}
+	threads := q.Threads
+	if scan, ok := plan.Source(f.node).(*plan.Scan); ok {
+		// A worker holds a whole page of each column, and some writers make them huge.
+		pageBytes := q.env.Tables[scan.Table.ID].PageBytes(scan.Fields)
+		threads = int(min(int64(threads), max(q.Adaptive.MemoryBytes/2/(pageBytes+1), 1)))
+	}
+	s := &stage{q: q, fragment: f, workers: make([]worker, threads), record: describe(id, f)}
 	q.profile.Stages = append(q.profile.Stages, s.record)
 	return s
 }
@@ -40,7 +48,14 @@ func (q *query) newStage(id int, f *fragment) *stage {
 func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s.output = output
+	s.output, s.endTurn = output, func() {}
+	// A stage of one task needs little, and so a small query never queues.
+	if len(slices.Concat(s.fragment.waves...)) > 1 {
+		if s.endTurn, err = s.q.Admission.await(ctx); err != nil {
+			return err
+		}
+	}
+	defer s.endTurn()
 	defer func() { err = errors.Join(err, s.close()) }()
 	first := 0
 	for number, wave := range s.fragment.waves {
@@ -58,7 +73,7 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 	}
 	s.onWorkers(cancel, len(s.workers), func(w *worker) error {
 		if w.pipeline == nil || !w.pipeline.Buffers() || ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		}
 		return s.timed(w, profile.Task{Wave: len(s.fragment.waves), Flush: true}, w.pipeline.Flush)
 	})
@@ -89,7 +104,10 @@ func (s *stage) runTask(ctx context.Context, w *worker, task plan.Task, wave int
 		}
 	}
 	if w.pipeline == nil {
-		w.pipeline = exec.NewPipeline(ctx, s.q.env, task.Fragment, func(b *vector.Batch) error { return s.output.put(ctx, w.task, b) })
+		w.pipeline = exec.NewPipeline(ctx, s.q.env, task.Fragment, func(b *vector.Batch) error {
+			s.endTurn()
+			return s.output.put(ctx, w.task, b)
+		})
 	}
 	err := s.timed(w, profile.Task{Wave: wave}, func() error { return w.pipeline.Run(task) })
 	if err == nil && s.output != nil {
@@ -119,8 +137,8 @@ func (s *stage) close() (err error) {
 	}
 	s.q.recordCounters(s.record, counters)
 	for _, input := range s.fragment.reads {
-		delete(s.q.sharedBytes, input.Node.ID)
 		err = errors.Join(err, input.Close())
+		s.q.unshare(input.Node.ID)
 	}
 	return err
 }

@@ -126,7 +126,9 @@ func (n Join) Swapped() *Join {
 
 // CanSwap reports whether Swapped costs no more for each pair. A semi or anti join with conditions
 // can stop at a row's first match only while that row is probing.
-func (n *Join) CanSwap() bool { return n.Kind.EmitsPairs() || len(n.Conditions) == 0 && !n.NullAware }
+func (n *Join) CanSwap() bool {
+	return n.Kind.EmitsPairs() || len(n.Conditions) == 0 && len(n.Keys) > 0 && !n.NullAware
+}
 
 // KeyColumns returns the key columns of each side.
 func (n *Join) KeyColumns() (left, right []Column) {

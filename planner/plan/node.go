@@ -126,7 +126,9 @@ type Sort struct {
 	Input Node
 	Keys  []SortKey
 	Limit int64
-	Ranks *Ranks
+	// Partial lets more than Limit rows come out, in any order, so long as the first Limit are among them.
+	Partial bool
+	Ranks   *Ranks
 }
 
 // A SortKey is one column of an ordering.
