@@ -1,0 +1,94 @@
+package sql
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+type noTables struct{}
+
+func (noTables) Named(string) (*plan.Table, error)   { return nil, nil }
+func (noTables) Names() []string                     { return nil }
+func (noTables) Files([]string) (*plan.Table, error) { return nil, errors.New("no such file") }
+
+func bindAll(t *testing.T, text string) error {
+	statements, err := Parse(t.Context(), text)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		_, err = statements[i].Bind(noTables{})
+	}
+	return err
+}
+
+// A ^ marks where each error should point.
+func TestErrorPositions(t *testing.T) {
+	for marked, want := range map[string]string{
+		"SELECT 1 FROM ^WHERE":                                       "syntax error",
+		"SELECT (1 ^+\n\n":                                           "syntax error",
+		"SELECT 1,\n  ^'open":                                        "unterminated",
+		"SELECT 1;\r\nSELECT ^nope":                                  "nope",
+		"SELECT 'héllo→', /* é */ ^nope":                             "nope",
+		"SELECT 1\nFROM ^missing":                                    "missing",
+		"SELECT 1 FROM ^'a.parquet'":                                 "no such file",
+		"SELECT 1 + ^frobnicate(2)":                                  "frobnicate is not supported",
+		"SELECT ^i FROM range(1) a(i), range(1) b(i)":                "ambiguous",
+		"SELECT count(*),\n\t^i FROM range(1) t(i)":                  "GROUP BY",
+		"SELECT i FROM range(1) t(i) WHERE ^sum(i) > 0":              "WHERE",
+		"SELECT i FROM range(1) t(i) ORDER BY ^2":                    "ORDER BY",
+		"SELECT quantile_disc(i, ^1.5) FROM range(1) t(i)":           "between 0 and 1",
+		"WITH w AS (SELECT ^nope)\nSELECT * FROM w":                  "nope",
+		"SELECT 1 FROM range(1) t(i) WHERE i IN (\nSELECT ^nope)":    "nope",
+		"SELECT 1; -- a comment\n  ^DROP TABLE t":                    "DROP statement is not supported",
+		"SELECT i, ^row_number() OVER () FROM range(1) t(i) LIMIT 1": "not supported",
+	} {
+		before, after, _ := strings.Cut(marked, "^")
+		lines := strings.Split(before, "\n")
+		at := fmt.Sprintf("line %d, column %d: ", len(lines), len([]rune(lines[len(lines)-1]))+1)
+		err := bindAll(t, before+after)
+		if _, located := errors.AsType[*Error](err); !located || !strings.HasPrefix(err.Error(), at) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: the error is %v, want %q at %s", marked, err, want, at)
+		} else if errors.Is(err, ErrUnsupported) != strings.Contains(want, "not supported") {
+			t.Errorf("%q: %v is wrong about ErrUnsupported", marked, err)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	nested := func(open, end string, depth int) string {
+		return "SELECT " + strings.Repeat(open, depth) + "1" + strings.Repeat(end, depth)
+	}
+	// Each step names the one before twice.
+	doubling := func(step, separator string) string {
+		steps := make([]string, 40)
+		for i := range steps {
+			steps[i] = fmt.Sprintf(step, i+1, i)
+		}
+		return strings.Join(steps, separator)
+	}
+	const tooDeep, tooLong, tooLarge = "nests deeper", "tokens", "parts"
+	for _, c := range []struct{ name, text, want string }{
+		{"parentheses at the limit", nested("(", ")", maxNesting), ""},
+		{"parentheses", nested("(", ")", maxNesting+1), tooDeep},
+		{"many parentheses", nested("(", ")", 200_000), tooDeep},
+		{"lists", nested("[", "]", maxNesting+1), tooDeep},
+		{"CASE", nested("case when true then ", " end", maxNesting+1), tooDeep},
+		{"subqueries", nested("* FROM (SELECT ", ")", maxNesting+1), tooDeep},
+		{"a chain of operators", nested("", "+1", 45_000), "depth"},
+		{"a chain of prefixes", nested("NOT ", "", 90_000), "depth"},
+		{"parentheses in a string", "SELECT '" + strings.Repeat("(", 1000) + "'", ""},
+		{"parentheses side by side", "SELECT 1" + strings.Repeat(", (1)", 1000), ""},
+		{"a long list", "SELECT 1 IN (1" + strings.Repeat(", 1", maxTokens/2) + ")", tooLong},
+		{"text", "SELECT 1" + strings.Repeat(" ", MaxTextBytes), "bytes"},
+		{"aliases", "SELECT 1 AS a0, " + doubling("a%[2]d + a%[2]d AS a%[1]d", ", "), tooLarge},
+		{"WITH", "WITH w0 AS (SELECT 1), " + doubling("w%[1]d AS (SELECT 1 FROM w%[2]d a, w%[2]d b)", ", ") + " SELECT * FROM w40", tooLarge},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if err := bindAll(t, c.text); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+				t.Errorf("the error is %v, want %q", err, c.want)
+			}
+		})
+	}
+}
