@@ -42,7 +42,7 @@ func Broadcast(hint plan.JoinHint, build exchange.Stats, probe *plan.Exchange, h
 // Swap decides whether a shuffled join builds its other side, now that both are measured.
 func Swap(j *plan.Join, probe, build exchange.Stats, s Settings) Decision {
 	swap := s.Allows(BroadcastRule) && j.CanSwap() && j.Hint == plan.NoHint && 2*SharedBytes(probe) < SharedBytes(build)
-	return BroadcastRule.decide(swap, "the sides are swapped: the side expected to be smaller measures %s, and the other %s",
+	return BroadcastRule.decide(swap, "the side expected to be smaller measures %s and the other %s; at over double, the sides are swapped",
 		bytesOf(SharedBytes(build)), bytesOf(SharedBytes(probe)))
 }
 

@@ -16,7 +16,7 @@ func Empty(j *plan.Join, build exchange.Stats, s Settings) Decision {
 	case build.Rows > 0:
 		return EmptyRule.decide(false, "the build side has %s rows", countOf(build.Rows))
 	case j.Kind.LeftLeftover() == plan.UnmatchedRows:
-		return EmptyRule.decide(false, "the build side is empty, but a %s join keeps the probe side's rows", j.Kind)
+		return EmptyRule.decide(false, "the build side is empty, but this %s join keeps the probe side's rows", j.Kind)
 	}
 	return EmptyRule.decide(true, "the build side is empty, so the probe side does not run")
 }

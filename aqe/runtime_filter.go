@@ -23,7 +23,7 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settin
 	case !s.Allows(RuntimeFilterRule):
 		return RuntimeFilterRule.disabled()
 	case j.Kind.LeftLeftover() == plan.UnmatchedRows:
-		return RuntimeFilterRule.decide(false, "a %s join keeps the probe rows that have no match", j.Kind)
+		return RuntimeFilterRule.decide(false, "this %s join keeps the probe rows that have no match", j.Kind)
 	case len(keys) == 0 || scanRows == 0:
 		return RuntimeFilterRule.decide(false, "the probe side's keys are not columns of one scan")
 	case FilterBytes(build) > free/2:

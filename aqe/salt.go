@@ -45,11 +45,12 @@ func (l load) isPointless(kind plan.JoinKind) bool {
 
 // coldRepeats returns how often a side holds a key that is not hot.
 func coldRepeats(m exchange.Stats) float64 {
-	rows := m.Rows
+	rows := float64(m.Rows)
 	for _, hot := range m.HotKeys {
-		rows -= hot.Rows
+		// With its margin of error, which would otherwise be charged to the other keys.
+		rows -= 1.1 * float64(hot.Rows)
 	}
-	return max(float64(rows)/float64(max(m.DistinctKeys-int64(len(m.HotKeys)), 1)), 1)
+	return max(rows/float64(max(m.DistinctKeys-int64(len(m.HotKeys)), 1)), 1)
 }
 
 // predict returns each partition's load, and the total work. A key that is hot on one side only

@@ -2,8 +2,10 @@ package arrowio
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
@@ -20,21 +23,26 @@ import (
 const (
 	// RowGroupRows is the usual number of rows in a row group, which is DuckDB's.
 	RowGroupRows = 122_880
-	// A row group is held in memory, so it also ends once its values take this much before encoding.
-	rowGroupBytes = 32 << 20
+	// RowGroupBytes is the usual most that a row group's values take before encoding.
+	RowGroupBytes = 32 << 20
+	// Larger pages and dictionaries compress little better, and each column holds one of each.
+	pageBytes, dictionaryBytes = 256 << 10, 128 << 10
 )
+
+// RowGroups bounds the row groups of a file, and a zero field takes the usual value.
+// A row group is held on the Go heap while it is written.
+type RowGroups struct {
+	Rows  int
+	Bytes int // about, before encoding
+}
 
 // WriteParquet writes the rows as a Snappy-compressed Parquet file. A repeated column name gets a
 // suffix: a, a_1. After an error the file has no footer, so nobody takes it for the whole result.
-func WriteParquet(w io.Writer, records array.RecordReader) error {
-	return WriteParquetGroups(w, records, RowGroupRows)
-}
-
-// WriteParquetGroups is WriteParquet with at most groupRows rows in each row group.
 //
 // It drives arrow-go's column writers itself, since pqarrow writes no intervals and links gRPC,
 // which slows the start of every program that imports this package.
-func WriteParquetGroups(w io.Writer, records array.RecordReader, groupRows int) error {
+func (g RowGroups) WriteParquet(w io.Writer, records array.RecordReader) error {
+	groupRows, groupBytes := cmp.Or(g.Rows, RowGroupRows), cmp.Or(g.Bytes, RowGroupBytes)
 	if groupRows < 1 {
 		return fmt.Errorf("a row group cannot have %d rows", groupRows)
 	}
@@ -52,7 +60,7 @@ func WriteParquetGroups(w io.Writer, records array.RecordReader, groupRows int) 
 		record := records.RecordBatch()
 		for from, rows := 0, int(record.NumRows()); from < rows; from += batch.Rows {
 			loadRows(batch, record, from, from+min(rows-from, groupRows-p.rows, vector.MaxRows))
-			if err := p.write(batch, groupRows); err != nil {
+			if err := p.write(batch, groupRows, groupBytes); err != nil {
 				return err
 			}
 		}
@@ -89,7 +97,9 @@ type parquetWriter struct {
 
 func newParquetWriter(w io.Writer, names []string, columns []types.Type) (p *parquetWriter, err error) {
 	p = &parquetWriter{columns: make([]parquetColumn, len(columns))}
-	properties := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy)}
+	properties := []parquet.WriterProperty{
+		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(pageBytes), parquet.WithDictionaryPageSizeLimit(dictionaryBytes),
+	}
 	nodes := make(schema.FieldList, len(columns))
 	for i, t := range columns {
 		p.columns[i].sqlType = t
@@ -109,23 +119,32 @@ func newParquetWriter(w io.Writer, names []string, columns []types.Type) (p *par
 	return p, err
 }
 
-func (p *parquetWriter) write(batch *vector.Batch, groupRows int) (err error) {
+func (p *parquetWriter) write(batch *vector.Batch, groupRows, groupBytes int) (err error) {
 	if p.group == nil {
 		if p.group, err = p.file.AppendBufferedRowGroupChecked(); err != nil {
 			return err
 		}
 	}
+	// The columns of a buffered row group share nothing, so they are encoded at once.
+	var encoders errgroup.Group
+	encoders.SetLimit(runtime.GOMAXPROCS(0))
 	for i, v := range batch.Columns {
-		chunk, err := p.group.Column(i)
-		if err != nil {
-			return err
-		}
-		if err := p.columns[i].write(chunk, v); err != nil {
-			return fmt.Errorf("column %q: %w", chunk.Descr().Name(), err)
-		}
 		p.bytes += v.Len()*v.Kind.ValueBytes() + v.TextBytes()
+		encoders.Go(func() error {
+			chunk, err := p.group.Column(i)
+			if err == nil {
+				err = p.columns[i].write(chunk, v)
+			}
+			if err != nil {
+				return fmt.Errorf("column %q: %w", p.file.Schema.Column(i).Name(), err)
+			}
+			return nil
+		})
 	}
-	if p.rows += batch.Rows; p.rows >= groupRows || p.bytes >= rowGroupBytes {
+	if err := encoders.Wait(); err != nil {
+		return err
+	}
+	if p.rows += batch.Rows; p.rows >= groupRows || p.bytes >= groupBytes {
 		err = p.group.Close()
 		p.group, p.rows, p.bytes = nil, 0, 0
 	}

@@ -137,7 +137,7 @@ func (d *fullDisk) Write(p []byte) (int, error) {
 }
 
 func TestWritersReportFailures(t *testing.T) {
-	for name, write := range map[string]resultWriter{"csv": arrowio.WriteCSV, "table": arrowio.WriteTable, "parquet": arrowio.WriteParquet} {
+	for name, write := range map[string]resultWriter{"csv": arrowio.WriteCSV, "table": arrowio.WriteTable, "parquet": arrowio.RowGroups{}.WriteParquet} {
 		t.Run(name, func(t *testing.T) {
 			var out bytes.Buffer
 			if err := write(&out, counting(t, 0, errInjected)); !errors.Is(err, errInjected) || out.Len() > 0 {
@@ -160,7 +160,7 @@ func TestWritersReportFailures(t *testing.T) {
 
 func TestParquetRowGroups(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "n.parquet")
-	if err := arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.WriteParquetGroups(w, counting(t, 6, nil), 25) }); err != nil {
+	if err := arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.RowGroups{Rows: 25}.WriteParquet(w, counting(t, 6, nil)) }); err != nil {
 		t.Fatal(err)
 	}
 	table, err := arrowio.OpenTable("n", []string{path})

@@ -64,7 +64,9 @@ func Parse(ctx context.Context, text string) ([]Statement, error) {
 		if syntax.Offset < 0 {
 			syntax.Offset = len(strings.TrimRight(text, " \t\r\n"))
 		}
-		return nil, errorAt(text, syntax.Offset, errors.New(syntax.Msg))
+		// The parser's advice names a setting of DuckDB's.
+		message, _, _ := strings.Cut(syntax.Msg, `. Use "SET max_expression_depth`)
+		return nil, errorAt(text, syntax.Offset, errors.New(message))
 	} else if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,25 @@ func (b *binder) query(tree ast.QueryNode, outer *scope) (plan.Node, error) {
 	if !ok {
 		return nil, b.unsupported("this kind of query")
 	}
-	return (&selectBinder{binder: b, tree: node}).bind(outer)
+	return (&selectBinder{binder: b, tree: unstacked(node)}).bind(outer)
+}
+
+// unstacked turns (SELECT ... LIMIT 5) ORDER BY x, which the parser gives as one node, into a query of a subquery.
+func unstacked(node *ast.SelectNode) *ast.SelectNode {
+	ordered, limited := false, false
+	for i, modifier := range node.Modifiers {
+		_, orders := modifier.(*ast.OrderModifier)
+		if limited || ordered && orders {
+			inner := *node
+			inner.Modifiers, inner.CTEs = node.Modifiers[:i], ast.CTEMap{}
+			outer := &ast.SelectNode{SelectList: []ast.Expr{&ast.StarExpression{}}, FromTable: &ast.SubqueryRef{Subquery: &ast.SelectStatement{Node: &inner}}}
+			outer.Modifiers = node.Modifiers[i:]
+			return unstacked(outer)
+		}
+		_, limited = modifier.(*ast.LimitModifier)
+		ordered = ordered || orders
+	}
+	return node
 }
 
 // A selectBinder binds one SELECT.
@@ -207,14 +225,8 @@ func (s *selectBinder) modifiers(outputs *[]*plan.Expr) (m modifiers, err error)
 		case *ast.DistinctModifier:
 			m.distinct, err = true, s.refuse(feature{len(modifier.DistinctOnTargets) > 0, "DISTINCT ON"})
 		case *ast.OrderModifier:
-			if m.order != nil || m.limit != nil {
-				return m, s.unsupported("a second ORDER BY or LIMIT on one SELECT")
-			}
 			m.order, err = s.orderBy(modifier.Orders, outputs)
 		case *ast.LimitModifier:
-			if m.limit != nil {
-				return m, s.unsupported("a second LIMIT on one SELECT")
-			}
 			m.limit, err = s.limit(modifier)
 		}
 		if err != nil {

@@ -91,7 +91,7 @@ func (g generated) write(ctx context.Context, path string) error {
 	defer records.Release()
 	// A small table still has enough row groups to be scanned in even tasks, as a large one is.
 	groupRows := min(max(g.rows/32, 2*vector.MaxRows), arrowio.RowGroupRows)
-	return arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.WriteParquetGroups(w, records, int(groupRows)) })
+	return arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.RowGroups{Rows: int(groupRows)}.WriteParquet(w, records) })
 }
 
 func (g generated) fill(batch *vector.Batch, first int64) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -50,7 +51,7 @@ func (q *query) run(command *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	engine, err := q.open()
+	engine, err := q.open(printer)
 	if err != nil {
 		return err
 	}
@@ -71,13 +72,20 @@ func (q *query) run(command *cobra.Command, args []string) (err error) {
 	return err
 }
 
-func (q *query) open() (*shufsql.Engine, error) {
+// Under a tight limit the command, which owns its process, lets less garbage build up beside the engine's pool.
+const tightMemoryBytes, tightGCPercent = 1 << 30, 50
+
+func (q *query) open(p *printer) (*shufsql.Engine, error) {
 	options, tables, err := q.parse()
 	if err != nil {
 		return nil, err
 	}
 	if options.MemoryLimit == 0 {
 		options.MemoryLimit = shufsql.MachineMemory() / 4 * 3
+	}
+	options.MemoryLimit = p.reserve(options.MemoryLimit)
+	if options.MemoryLimit < tightMemoryBytes {
+		debug.SetGCPercent(tightGCPercent)
 	}
 	engine, err := shufsql.Open(options)
 	if err != nil {

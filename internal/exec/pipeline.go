@@ -149,13 +149,13 @@ func (p *Pipeline) compiler(columns []plan.Column) eval.Compiler {
 
 func (p *Pipeline) newProjection(input []plan.Column, exprs []*plan.Expr, next Consumer) Consumer {
 	project := p.compiler(input).Projection(exprs)
-	return func(b *vector.Batch) error {
+	return withRoomForConstants(len(input), exprs, func(b *vector.Batch) error {
 		out, err := project(b)
 		if err != nil {
 			return err
 		}
 		return next(out)
-	}
+	})
 }
 
 func (p *Pipeline) newFilter(n *plan.Filter, next Consumer) Consumer {

@@ -11,9 +11,9 @@ import (
 // openRanges collects and samples rows, and then cuts them into ranges unless one task can sort them all.
 func (q *query) openRanges(ctx context.Context, f *fragment, x plan.Exchange) (*fragment, error) {
 	var decisions []aqe.Decision
-	keys := len(x.Order)
+	boundsHaveAllKeys := true
 	if x.Ranks != nil && !q.Adaptive.Allows(aqe.SaltRule) {
-		x.Order, x.Ranks = x.Order[:x.Ranks.GroupKeys], nil
+		x.Order, x.Ranks, boundsHaveAllKeys = x.Order[:x.Ranks.GroupKeys], nil, false
 		decisions = append(decisions, aqe.SaltQuantiles(0, 0, q.Adaptive))
 	}
 	collect := x
@@ -39,7 +39,7 @@ func (q *query) openRanges(ctx context.Context, f *fragment, x plan.Exchange) (*
 	if x.Ranks != nil {
 		decisions = append(decisions, aqe.SaltQuantiles(s.MostBoundsInAGroup(), len(x.Bounds.Rows), q.Adaptive))
 	}
-	wave, more := aqe.SortTasks(q.measured(s), len(x.Order) == keys, q.Adaptive)
+	wave, more := aqe.SortTasks(q.measured(s), boundsHaveAllKeys, q.Adaptive)
 	return &fragment{node: shuffled(s), waves: []aqe.Wave{wave}, decisions: append(decisions, more...), reads: []*exec.Shuffle{s}}, nil
 }
 

@@ -102,6 +102,9 @@ func (n *Project) String() string   { return "Project " + list(n.Exprs) }
 func (n *Expand) String() string    { return "Expand " + list(n.Branches) }
 
 func (n *Join) String() string {
+	if n.NullAware {
+		return "Join null-aware anti" + clause("on", n.Keys)
+	}
 	return "Join " + n.Kind.String() + clause("on", n.Keys) + clause("where", n.Conditions)
 }
 
