@@ -33,7 +33,7 @@ linters:
     rules:
       # These files are open only for reading, so Close has nothing to lose.
       - linters: [errcheck]
-        path: ^(exchange/segment|internal/parquet/file)\.go$
+        path: ^(exchange/segment|internal/parquet/(file|stats))\.go$
         source: defer (file|handle)\.Close\(\)
 
 issues:

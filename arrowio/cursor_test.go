@@ -85,7 +85,7 @@ func encodeAs(column string, encoding pq.Encoding) []pq.WriterProperty {
 // withCursor opens a cursor on the readable fields, with memory that is limited as a query's is.
 func withCursor(table *Table, use func(*Cursor) error) error {
 	pool := memory.NewPool(256 << 20)
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	account := pool.NewAccount()
 	defer account.Close()
 	var fields []int

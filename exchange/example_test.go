@@ -26,13 +26,13 @@ func Example() {
 	defer orders.Release()
 
 	disk := exchange.NewDisk(nil, 0)
-	defer disk.Close()
+	defer func() { check(disk.Close()) }()
 	x, err := exchange.New(exchange.Options{
 		Schema: schema, Keys: []int{0}, Partitions: 2,
 		Disk: disk, MaxHeldBytes: 1, // so little that everything spills
 	})
 	check(err)
-	defer x.Close()
+	defer func() { check(x.Close()) }()
 
 	w := x.NewWriter()
 	check(errors.Join(w.Write(orders), w.Close()))

@@ -40,7 +40,7 @@ func BenchmarkWriters(b *testing.B) {
 		must(b, x.Close())
 	}
 	pool := memory.NewPool(1 << 30)
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	account := pool.NewAccount()
 	defer account.Close()
 	// An idle pool gives its pages back, which a running query's does not.

@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"slices"
-
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -22,6 +20,8 @@ func (p *planner) cut(n plan.Node) plan.Node {
 		return p.cutJoin(*n)
 	case *plan.Sort:
 		return n.With(p.exchange(plan.Exchange{Input: p.cut(n.Input), Route: plan.ByRange, Order: n.Keys}))
+	case *plan.Window:
+		return p.cutWindow(n)
 	case *plan.Limit:
 		return p.cutLimit(n)
 	}
@@ -77,23 +77,4 @@ func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
 		return &plan.Values{Output: limit.Columns()}
 	}
 	return p.exchange(plan.Exchange{Input: limit.With(p.cut(limit.Input)), Route: plan.InOrder})
-}
-
-// cutAggregate combines rows where they are, and merges the partial results after an exchange.
-func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) plan.Node {
-	if slices.ContainsFunc(n.Calls, needsValues) {
-		return p.cutByValue(n, input)
-	}
-	below, above := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}, &plan.Aggregate{Keys: n.Keys}
-	for _, call := range n.Calls {
-		partial, merge := p.inTwo(call)
-		below.Calls, above.Calls = append(below.Calls, partial), append(above.Calls, merge)
-	}
-	return above.With(p.exchange(plan.Exchange{Input: below, Keys: n.Keys, Salts: salts}))
-}
-
-// inTwo returns a call that makes partial results, and one that merges them.
-func (p *planner) inTwo(call plan.AggregateCall) (partial, merge plan.AggregateCall) {
-	state := p.ids.NewColumn(call.Output.Name, call.Output.Type)
-	return plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state}, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output}
 }

@@ -21,6 +21,7 @@ func Plan(root plan.Node, ids *plan.IDs) plan.Node {
 	n := simplifyAll(root)
 	n = pushFilters(n, nil)
 	n = prune(n, columns)
+	n = p.narrowScans(n)
 	n = p.orderJoins(n)
 	n = prune(n, columns)
 	n = p.cut(n)

@@ -10,12 +10,11 @@ import (
 func prune(n plan.Node, needed []plan.Column) plan.Node {
 	switch n := n.(type) {
 	case *plan.Scan:
-		scan := &plan.Scan{Table: n.Table, Filters: n.Filters, Hint: n.Hint, Output: among(n.Output, needed)}
-		scan.Read = among(n.Read, slices.Concat(needed, plan.Inputs(n.Filters...)))
-		for _, at := range plan.Positions(n.Read, scan.Read) {
-			scan.Fields = append(scan.Fields, n.Fields[at])
-		}
-		return scan
+		return pruneScan(n, needed)
+	case *plan.Window:
+		return pruneWindow(n, needed)
+	case *plan.Unnest:
+		return pruneUnnest(n, needed)
 	case *plan.Filter:
 		input := prune(n.Input, slices.Concat(needed, plan.Inputs(n.Conditions...)))
 		return &plan.Filter{Input: input, Conditions: n.Conditions, Output: among(n.Output, needed)}
@@ -33,7 +32,7 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 		aggregate, inputs := &plan.Aggregate{Keys: n.Keys, Partial: n.Partial}, slices.Clone(n.Keys)
 		for _, call := range n.Calls {
 			if plan.Position(needed, call.Output.ID) >= 0 {
-				aggregate.Calls, inputs = append(aggregate.Calls, call), append(inputs, call.Arg)
+				aggregate.Calls, inputs = append(aggregate.Calls, call), append(inputs, call.Inputs()...)
 			}
 		}
 		return aggregate.With(prune(n.Input, inputs))

@@ -20,7 +20,10 @@ func pushFilters(n plan.Node, conditions []*plan.Expr) plan.Node {
 		scan.Filters = distinctConjuncts(n.Filters, conditions)
 		return &scan
 	case *plan.Project:
-		below, above := split(conditions, func(e *plan.Expr) bool { return size(inline(e, n)) <= size(e)+maxInlinedSize })
+		below, above := split(conditions, func(e *plan.Expr) bool {
+			inlined := inline(e, n)
+			return size(inlined) <= size(e)+maxInlinedSize && inlined.Within(n.Input.Columns())
+		})
 		for i, e := range below {
 			below[i] = simplify(inline(e, n))
 		}
@@ -30,6 +33,11 @@ func pushFilters(n plan.Node, conditions []*plan.Expr) plan.Node {
 	case *plan.Aggregate:
 		// Without keys there is a row even if no input is left.
 		below, above := split(conditions, func(e *plan.Expr) bool { return len(n.Keys) > 0 && e.Within(n.Keys) })
+		return plan.Where(n.With(pushFilters(n.Input, below)), above...)
+	case *plan.Window:
+		return pushThroughWindow(n, conditions)
+	case *plan.Unnest:
+		below, above := split(conditions, func(e *plan.Expr) bool { return e.Within(n.Input.Columns()) && !mayFail(e) })
 		return plan.Where(n.With(pushFilters(n.Input, below)), above...)
 	case *plan.Join:
 		return pushThroughJoin(*n, conditions)

@@ -68,13 +68,13 @@ func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
 		}
 		return nil, x.unsupported("an EXISTS, IN or ANY subquery, other than as a whole condition of WHERE,")
 	case *ast.WindowExpression:
-		return nil, x.unsupported("a window function (OVER)")
+		return x.window(tree)
 	case *ast.ParameterExpression:
-		return nil, x.unsupported("a parameter")
+		return x.parameter(tree)
 	case *ast.CollateExpression:
 		return nil, x.unsupported("COLLATE")
 	case *ast.LambdaExpression:
-		return nil, x.unsupported("a lambda or ->")
+		return x.arrow(tree)
 	case *ast.StarExpression:
 		return nil, x.unsupported("* or COLUMNS inside an expression")
 	case *ast.PositionalReferenceExpression:
@@ -148,63 +148,16 @@ func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 			return e, err
 		}
 	}
+	if table != "" {
+		if whole, err := x.column(&ast.ColumnRefExpression{ColumnNames: ref.ColumnNames[:len(ref.ColumnNames)-1]}); err == nil {
+			if e, err := x.field(whole, name); e != nil || err != nil {
+				return e, err
+			}
+		}
+	} else if e := x.keywordCall(name); e != nil {
+		return e, nil
+	}
 	return nil, x.scope.unknown(table, name)
-}
-
-func argumentsOf(call *ast.FunctionExpression) []ast.Expr {
-	args := make([]ast.Expr, len(call.Arguments))
-	for i, arg := range call.Arguments {
-		args[i] = arg.Expr
-	}
-	return args
-}
-
-// likeOperators maps the parser's names for LIKE to functions. A leading ! negates.
-var likeOperators = map[string]string{
-	"~~": "like", "!~~": "!like", "~~*": "ilike", "!~~*": "!ilike",
-	"like_escape": "like", "not_like_escape": "!like", "ilike_escape": "ilike", "not_ilike_escape": "!ilike",
-}
-
-func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
-	name, negated := strings.ToLower(tree.FunctionName), false
-	if like, ok := likeOperators[name]; ok {
-		name, negated = strings.CutPrefix(like, "!")
-	}
-	_, isQuantile := quantiles[name]
-	isAggregate := isQuantile || aggregates[name] != nil
-	if err := x.refuse(
-		feature{!isAggregate && !function.Exists(name) && name != "nullif", "the function " + name},
-		feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"},
-		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
-		feature{tree.ExportState, "EXPORT_STATE"},
-		feature{slices.ContainsFunc(tree.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }), "a named argument"},
-		feature{!isAggregate && (tree.Distinct || tree.Filter != nil), "DISTINCT or FILTER on a scalar function"},
-	); err != nil {
-		return nil, err
-	}
-	if isAggregate {
-		return x.aggregateCall(name, tree)
-	}
-	args, err := x.exprs(argumentsOf(tree))
-	if err != nil {
-		return nil, err
-	}
-	if name == "nullif" {
-		return nullIf(args)
-	}
-	e, err := function.Call(name, args...)
-	if negated {
-		e = plan.Test(plan.Not, e)
-	}
-	return e, err
-}
-
-func nullIf(args []*plan.Expr) (*plan.Expr, error) {
-	if len(args) != 2 {
-		return nil, function.NoOverload("nullif", args)
-	}
-	equal, err := function.Compare(plan.Equal, args[0], args[1])
-	return &plan.Expr{Op: plan.Case, Type: args[0].Type, Args: []*plan.Expr{equal, plan.NullOf(args[0].Type), args[0]}}, err
 }
 
 func coalesce(args []*plan.Expr) (*plan.Expr, error) {
@@ -220,6 +173,9 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 		e, err := x.condition(tree.Operands[0])
 		return plan.Test(plan.Not, e), err
 	}
+	if !slices.Contains([]ast.ExpressionType{ast.OperatorIsNull, ast.OperatorIsNotNull, ast.OperatorCoalesce, ast.CompareIn, ast.CompareNotIn}, tree.Type) {
+		return x.nestedOperator(tree)
+	}
 	args, err := x.exprs(tree.Operands)
 	if err != nil {
 		return nil, err
@@ -233,11 +189,9 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 		return coalesce(args)
 	case ast.CompareIn:
 		return inList(args)
-	case ast.CompareNotIn:
-		e, err := inList(args)
-		return plan.Test(plan.Not, e), err
 	}
-	return nil, x.unsupported(strings.ReplaceAll(strings.TrimPrefix(string(tree.Type), "OPERATOR_"), "_", " "))
+	e, err := inList(args)
+	return plan.Test(plan.Not, e), err
 }
 
 // inList makes one test of the items that are constant, and an equality of each other one.

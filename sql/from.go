@@ -1,15 +1,12 @@
 package sql
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
 
-	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 )
 
 func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error) {
@@ -38,11 +35,11 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 		node, err = b.values(tree.Values, outer)
 	case *ast.TableFunctionRef:
 		sample, alias, aliases = tree.Sample, tree.Alias, tree.ColumnNameAlias
-		node, name, err = b.tableFunction(tree)
-	case *ast.PivotRef:
-		err = b.unsupported("PIVOT or UNPIVOT")
+		node, name, err = b.tableFunction(tree, outer)
+	case *ast.ShowRef:
+		node, err = b.show(tree)
 	default:
-		err = b.unsupported("DESCRIBE, SHOW or SUMMARIZE")
+		err = b.unsupported("PIVOT or UNPIVOT")
 	}
 	if err == nil {
 		err = b.refuse(feature{sample != nil, "TABLESAMPLE"})
@@ -54,10 +51,8 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 		name = alias
 	}
 	s, err := newScope(name, node.Columns(), aliases)
-	if scan, ok := node.(*plan.Scan); ok && err == nil {
-		for i, field := range scan.Table.Fields {
-			s.entries[i].unreadable = field.Unreadable
-		}
+	if err == nil {
+		describeFields(s, node)
 	}
 	return b.hinted(node, name), s, b.locate(err)
 }
@@ -80,27 +75,10 @@ func (b *binder) table(tree *ast.BaseTableRef, aliases *[]string) (plan.Node, st
 			return node, name, err
 		}
 	}
-	table, err := b.catalog.Named(name)
-	if table == nil && err == nil {
-		if !strings.HasPrefix(b.text[b.position:], "'") && !strings.ContainsAny(name, `./\*`) {
-			return nil, "", b.errorf("unknown table %q%s", name, choices("tables", b.catalog.Names()))
-		}
-		table, err = b.catalog.Files([]string{name})
-		name, _, _ = strings.Cut(filepath.Base(name), ".")
+	if node, err := b.view(name); node != nil || err != nil {
+		return node, name, err
 	}
-	if err != nil {
-		return nil, "", err
-	}
-	return b.scan(table), name, nil
-}
-
-func (b *binder) scan(table *plan.Table) plan.Node {
-	scan := &plan.Scan{Table: table}
-	for i, field := range table.Fields {
-		scan.Read, scan.Fields = append(scan.Read, b.ids.NewColumn(field.Name, field.Type)), append(scan.Fields, i)
-	}
-	scan.Output = scan.Read
-	return scan
+	return b.storedTable(name)
 }
 
 func (b *binder) values(rows [][]ast.Expr, outer *scope) (plan.Node, error) {
@@ -124,82 +102,4 @@ func (b *binder) values(rows [][]ast.Expr, outer *scope) (plan.Node, error) {
 		}
 	}
 	return values, nil
-}
-
-func (b *binder) tableFunction(tree *ast.TableFunctionRef) (node plan.Node, name string, err error) {
-	call, ok := tree.Function.(*ast.FunctionExpression)
-	if !ok || tree.WithOrdinality {
-		return nil, "", b.unsupported("WITH ORDINALITY")
-	}
-	var args []ast.Expr
-	for _, arg := range call.Arguments {
-		if arg.Name != "" {
-			return nil, "", b.unsupported("the option " + arg.Name)
-		}
-		args = append(args, arg.Expr)
-	}
-	switch name = strings.ToLower(call.FunctionName); name {
-	case "range":
-		node, err = b.series(args)
-	case "read_parquet", "parquet_scan":
-		node, err = b.readParquet(args)
-	default:
-		err = b.unsupported("the table function " + name)
-	}
-	return node, name, err
-}
-
-func (b *binder) readParquet(args []ast.Expr) (plan.Node, error) {
-	if len(args) != 1 {
-		return nil, b.unsupported("read_parquet with anything but one path or list of paths")
-	}
-	if list, ok := args[0].(*ast.FunctionExpression); ok && list.FunctionName == "list_value" && len(list.Arguments) > 0 {
-		args = argumentsOf(list)
-	}
-	var paths []string
-	for _, arg := range args {
-		path, err := b.constantOf(arg, types.Varchar)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, path.Str)
-	}
-	table, err := b.catalog.Files(paths)
-	if err != nil {
-		return nil, err
-	}
-	return b.scan(table), nil
-}
-
-// series binds range(stop) and range(start, stop[, step]).
-func (b *binder) series(args []ast.Expr) (plan.Node, error) {
-	if len(args) == 0 || len(args) > 3 {
-		return nil, b.errorf("range takes 1 to 3 arguments")
-	}
-	series := &plan.Series{Output: b.ids.NewColumn("range", types.BigInt), Step: 1}
-	var stop int64
-	targets := []*int64{&series.Start, &stop, &series.Step}
-	if len(args) == 1 {
-		targets = targets[1:]
-	}
-	for i, arg := range args {
-		e, v, err := b.constant(arg)
-		if err == nil && !e.Type.IsInteger() && !v.Null {
-			err = function.NoOverload("range", []*plan.Expr{e})
-		} else if err == nil {
-			v, err = b.constantOf(arg, types.BigInt)
-		}
-		if err != nil || v.Null {
-			return series, err
-		}
-		*targets[i] = v.Int
-	}
-	if series.Step == 0 {
-		return nil, b.errorf("the step of range cannot be 0")
-	}
-	if stop != series.Start && stop > series.Start == (series.Step > 0) {
-		distance := uint64(max(stop, series.Start) - min(stop, series.Start))
-		series.Rows = int64(min((distance-1)/uint64(max(series.Step, -series.Step))+1, plan.NoLimit))
-	}
-	return series, nil
 }

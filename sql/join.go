@@ -19,7 +19,7 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	kind, known := joinKinds[tree.JoinType]
 	if err := b.refuse(
 		feature{!known, string(tree.JoinType) + " JOIN"},
-		feature{!slices.Contains([]ast.JoinRefType{ast.JoinRefRegular, ast.JoinRefNatural, ast.JoinRefCross}, tree.RefType), string(tree.RefType) + " JOIN"},
+		feature{!slices.Contains([]ast.JoinRefType{ast.JoinRefRegular, ast.JoinRefNatural, ast.JoinRefCross, ast.JoinRefAsof}, tree.RefType), string(tree.RefType) + " JOIN"},
 		feature{tree.Alias != "" || len(tree.ColumnNameAlias) > 0, "an alias for a join"},
 		feature{tree.Sample != nil, "TABLESAMPLE"},
 	); err != nil {
@@ -61,6 +61,10 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	}
 	if !kind.EmitsPairs() {
 		both = leftScope
+	}
+	if tree.RefType == ast.JoinRefAsof {
+		node, err := b.asOfJoin(kind, left, right, conditions)
+		return node, both, b.locate(err)
 	}
 	return plan.NewJoin(kind, left, right, conditions), both, nil
 }

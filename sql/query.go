@@ -121,6 +121,7 @@ func (s *selectBinder) bind(outer *scope) (plan.Node, error) {
 	if input, outputs, err = s.aggregate(input, outputs); err != nil {
 		return nil, err
 	}
+	input, outputs = s.planUnnests(s.planWindows(input, outputs))
 	return s.finish(input, outputs, m), nil
 }
 
@@ -170,6 +171,12 @@ func (s *selectBinder) expandStar(star *ast.StarExpression) error {
 		return err
 	}
 	entries := s.scope.star(star.RelationName)
+	if entries == nil && star.RelationName != "" {
+		x := s.context("")
+		if whole, err := x.column(&ast.ColumnRefExpression{ColumnNames: strings.Split(star.RelationName, ".")}); err == nil {
+			entries = x.fieldsOf(whole)
+		}
+	}
 	if entries == nil && star.RelationName == "" {
 		return s.errorf("SELECT * needs a FROM clause")
 	} else if entries == nil {

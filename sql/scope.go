@@ -18,7 +18,9 @@ type entry struct {
 	table, name string
 	value       *plan.Expr
 	// merged marks a column that USING has replaced, which only a qualified name reaches.
-	merged     bool
+	merged bool
+	// hidden marks a column that a star leaves out.
+	hidden     bool
 	unreadable string
 }
 
@@ -71,7 +73,7 @@ func (s *scope) find(table, name string) (int, error) {
 // star returns the columns of * or table.*.
 func (s *scope) star(table string) (entries []entry) {
 	for _, e := range s.entries {
-		if e.visibleAs(table) {
+		if e.visibleAs(table) && !e.hidden {
 			entries = append(entries, e)
 		}
 	}
@@ -89,7 +91,7 @@ func (s *scope) unknown(table, name string) error {
 		}
 	}
 	if table != "" && names == nil {
-		return fmt.Errorf("unknown table %q%s", table, choices("tables in FROM", tables))
+		return fmt.Errorf("unknown table %q%s", table, choices(table, "tables in FROM", tables))
 	}
-	return fmt.Errorf("unknown column %q%s", name, choices("columns", names))
+	return fmt.Errorf("unknown column %q%s", name, choices(name, "columns", names))
 }

@@ -90,6 +90,10 @@ func (p *Pipeline) compile(n plan.Node, next Consumer) {
 		p.compileJoin(n, next)
 	case *plan.Sort:
 		p.compileSort(n, next)
+	case *plan.Window:
+		p.compileWindow(n, next)
+	case *plan.Unnest:
+		p.compileUnnest(n, next)
 	default:
 		panic(fmt.Sprintf("exec: %T inside a fragment", n))
 	}

@@ -176,7 +176,7 @@ func isMarked(buf []byte, with byte) bool { return bytes.Count(buf, []byte{with}
 func TestBuffersKeepTheirContentsAndResidenceIsBounded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := NewPool(int64(24 * pageBytes))
-		defer p.Close()
+		defer func() { _ = p.Close() }()
 		a := p.NewAccount()
 		var live [][]byte
 		var used int64

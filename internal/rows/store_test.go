@@ -18,7 +18,7 @@ import (
 func TestAStoreOwnsWhatItIsGiven(t *testing.T) {
 	schema := arrowtest.Schema(arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64, types.HugeInt.Arrow())
 	pool := memory.NewPool(1 << 30)
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	rapid.Check(t, func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		s := NewStore(pool.NewAccount(), []types.Kind{types.StringKind, types.IntKind, types.FloatKind, types.WideKind})

@@ -26,12 +26,9 @@ type fragment struct {
 func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		table := q.env.Tables[n.Table.ID]
-		parts := make([]int64, table.Parts())
-		for i := range parts {
-			parts[i] = table.PartRows(i)
-		}
-		return q.openRows(n, parts...), nil
+		return q.openScan(n), nil
+	case *plan.Window:
+		return q.openWindow(ctx, n)
 	case *plan.Values:
 		return q.openRows(n, int64(len(n.Rows))), nil
 	case *plan.Series:
@@ -60,8 +57,7 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 }
 
 func (q *query) openRows(n plan.Node, parts ...int64) *fragment {
-	_, isScan := n.(*plan.Scan)
-	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, isScan, q.Adaptive)}}
+	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, false, q.Adaptive)}}
 }
 
 // extend puts an operator that has one input on top of the fragment.

@@ -33,13 +33,7 @@ type worker struct {
 }
 
 func (q *query) newStage(id int, f *fragment) *stage {
-	threads := q.Threads
-	if scan, ok := plan.Source(f.node).(*plan.Scan); ok {
-		// A worker holds a whole page of each column, and some writers make them huge.
-		pageBytes := q.env.Tables[scan.Table.ID].PageBytes(scan.Fields)
-		threads = int(min(int64(threads), max(q.Adaptive.MemoryBytes/2/(pageBytes+1), 1)))
-	}
-	s := &stage{q: q, fragment: f, workers: make([]worker, threads), record: describe(id, f)}
+	s := &stage{q: q, fragment: f, workers: make([]worker, q.threadsFor(f)), record: describe(id, f)}
 	q.profile.Stages = append(q.profile.Stages, s.record)
 	return s
 }

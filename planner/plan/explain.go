@@ -60,30 +60,6 @@ func (k SortKey) String() string {
 	return text
 }
 
-func (c AggregateCall) String() string {
-	name := [...]string{
-		CountRows: "count", Count: "count", AddCounts: "sum", Sum: "sum", Min: "min", Max: "max",
-		QuantileDisc: "quantile_disc", QuantileBelow: "quantile_below", QuantileAbove: "quantile_above",
-	}[c.Func]
-	switch {
-	case c.Func.IsQuantile():
-		return fmt.Sprintf("%s(%s, %v)", name, c.Arg.Name, c.Fraction.Value)
-	case c.Func == CountRows:
-		return name + "(*)"
-	case c.Distinct:
-		return name + "(DISTINCT " + c.Arg.Name + ")"
-	}
-	return name + "(" + c.Arg.Name + ")"
-}
-
-func (n *Scan) String() string {
-	return "Scan " + n.Table.Name + " (" + list(n.Output) + ")" + clause("where", n.Filters) + clause("with", n.KeyFilters)
-}
-
-func (f KeyFilter) String() string {
-	return fmt.Sprintf("%s among the keys of stage %d", list(f.Keys), f.ID)
-}
-
 func (n *Build) String() string {
 	if n.Filter {
 		return "Build a filter" + clause("of", n.Keys)

@@ -66,6 +66,13 @@ const (
 	In   // a value, then constants
 	Case // when, then, ..., else
 	Coalesce
+
+	// Only the binder sees these, and Column numbers what else it knows of them.
+	Windowed // a window function of Args, which include its keys
+	Unnested // an element of the list in Args
+
+	// Volatile is a Call whose result may differ between rows with equal arguments, such as random().
+	Volatile
 )
 
 // IsComparison reports whether op is one of the six that give NULL for a NULL.
@@ -150,7 +157,7 @@ func (e *Expr) Conjuncts() (all []*Expr) {
 // Same reports whether two expressions compute the same thing in the same way.
 func (e *Expr) Same(other *Expr) bool {
 	return e == other || e.Op == other.Op && e.Type == other.Type && e.Column == other.Column && e.Value == other.Value &&
-		(e.Op != Call || e.Name == other.Name) && slices.EqualFunc(e.Args, other.Args, (*Expr).Same)
+		(e.Op == ColumnRef || e.Name == other.Name) && slices.EqualFunc(e.Args, other.Args, (*Expr).Same)
 }
 
 // Any reports whether e or anything within it passes the test.
@@ -191,8 +198,11 @@ func Inputs(exprs ...*Expr) (columns []Column) {
 }
 
 // Within reports whether e reads nothing but the given columns.
+// What depends on more than its own row's values is within none.
 func (e *Expr) Within(columns []Column) bool {
-	return !e.Any(func(part *Expr) bool { return part.Op == ColumnRef && Position(columns, part.Column) < 0 })
+	return !e.Any(func(part *Expr) bool {
+		return part.Op >= Windowed || part.Op == ColumnRef && Position(columns, part.Column) < 0
+	})
 }
 
 // Bare returns e without the casts that leave its stored value as it is.
@@ -221,7 +231,7 @@ func (e *Expr) String() string {
 			return text
 		}
 		return "'" + strings.ReplaceAll(e.Type.Format(e.Value), "'", "''") + "'"
-	case Call:
+	case Call, Windowed, Unnested, Volatile:
 		if len(args) == 2 && strings.ContainsAny(e.Name, "+-*/%|") {
 			return "(" + args[0] + " " + e.Name + " " + args[1] + ")"
 		}

@@ -28,24 +28,6 @@ func MapInputs(n Node, f func(Node) Node) Node {
 	return n.With(inputs...)
 }
 
-// Scan reads a table.
-type Scan struct {
-	Table   *Table
-	Read    []Column // what Filters and Output need
-	Fields  []int    // the table's field for each of Read
-	Filters []*Expr
-	// KeyFilters are tested after Filters. Dropping one changes no result.
-	KeyFilters []KeyFilter
-	Hint       JoinHint
-	Output     []Column
-}
-
-// A KeyFilter drops rows whose keys are surely absent from a join's build side.
-type KeyFilter struct {
-	ID   int // of the build side's exchange
-	Keys []Column
-}
-
 // Values is a list of rows of constant expressions.
 type Values struct {
 	Output []Column
@@ -77,48 +59,6 @@ type Expand struct {
 	Input    Node
 	Output   []Column
 	Branches [][]*Expr
-}
-
-// Aggregate emits one row for each distinct value of Keys, or exactly one row if there are none.
-type Aggregate struct {
-	Input Node
-	Keys  []Column
-	Calls []AggregateCall
-	// Partial lets a group come out several times, to be merged after an exchange.
-	Partial bool
-}
-
-// An AggregateCall is one aggregate function of an input column.
-type AggregateCall struct {
-	Func     AggregateFunc
-	Arg      Column // zero for CountRows
-	Distinct bool
-	Fraction Fraction // of a quantile
-	Output   Column
-}
-
-// An AggregateFunc is a primitive aggregate. The binder builds others, such as avg, from these.
-type AggregateFunc uint8
-
-// The aggregate functions.
-const (
-	CountRows AggregateFunc = iota
-	Count
-	AddCounts // a sum of counts: a BIGINT, and 0 rather than NULL for no rows
-	Sum
-	Min
-	Max
-	QuantileDisc
-	QuantileBelow // the two values that a continuous quantile lies between
-	QuantileAbove
-)
-
-// Merge returns the function that combines partial results of f.
-func (f AggregateFunc) Merge() AggregateFunc {
-	if f == CountRows || f == Count {
-		return AddCounts
-	}
-	return f
 }
 
 // Sort orders rows. With a Limit other than zero, it keeps only that many.

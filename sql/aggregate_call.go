@@ -10,12 +10,6 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
-// A grouping collects the keys and the aggregate calls of a query.
-type grouping struct {
-	keys  []*plan.Expr
-	calls []groupedCall
-}
-
 type groupedCall struct {
 	plan.AggregateCall
 	arg *plan.Expr // nil for count(*)
@@ -40,96 +34,20 @@ func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan
 	return call.Output.Ref()
 }
 
-// build returns the aggregation of input, and the value of each key above it.
-func (g *grouping) build(ids *plan.IDs, input plan.Node) (plan.Node, []*plan.Expr) {
-	node, below := new(plan.Aggregate), plan.Extend(input, ids)
-	values := make([]*plan.Expr, len(g.keys))
-	for i, key := range g.keys {
-		stored := function.OrderKey(key)
-		column := below.Column(stored)
-		if values[i] = column.Ref(); stored != key {
-			values[i] = g.call(ids, plan.Min, key, false, key.Type)
-		}
-		if plan.Position(node.Keys, column.ID) < 0 {
-			node.Keys = append(node.Keys, column)
-		}
-	}
+// callsOn returns the calls, with their arguments computed by below.
+func (g *grouping) callsOn(below *plan.Extension) (calls []plan.AggregateCall) {
 	for _, c := range g.calls {
 		if c.arg != nil {
 			c.Arg = below.Column(c.arg)
 		}
-		node.Calls = append(node.Calls, c.AggregateCall)
+		calls = append(calls, c.AggregateCall)
 	}
-	return node.With(below.Node()), values
+	return calls
 }
 
-func (s *selectBinder) bindGroups() error {
-	for _, tree := range s.tree.GroupExpressions {
-		at, err := s.ordinal(tree, "GROUP BY")
-		if err != nil {
-			return err
-		}
-		var key *plan.Expr
-		if context := s.context("GROUP BY"); at >= 0 {
-			key, err = context.item(at)
-		} else {
-			key, err = context.expr(tree)
-		}
-		if err != nil {
-			return err
-		}
-		s.grouping.keys = append(s.grouping.keys, key)
-	}
-	return nil
-}
-
-// afterGrouping returns the rules for HAVING and ORDER BY.
-func (s *selectBinder) afterGrouping() exprBinder {
-	x := s.context("")
-	x.prefersAliases = len(s.grouping.keys)+len(s.grouping.calls) > 0
-	return x
-}
-
-// aggregate applies GROUP BY and HAVING, if the query aggregates, and restates outputs in terms of the result.
-func (s *selectBinder) aggregate(input plan.Node, outputs []*plan.Expr) (plan.Node, []*plan.Expr, error) {
-	g, having := &s.grouping, plan.Bool(true)
-	if s.tree.Having != nil {
-		var err error
-		if having, err = s.afterGrouping().condition(s.tree.Having); err != nil {
-			return nil, nil, err
-		}
-	} else if len(g.keys)+len(g.calls)+len(s.tree.GroupSets) == 0 {
-		return input, outputs, nil
-	}
-	node, keyValues := g.build(s.ids, input)
-	var ungrouped *plan.Expr
-	var restate func(e *plan.Expr) *plan.Expr
-	restate = func(e *plan.Expr) *plan.Expr {
-		if at := slices.IndexFunc(g.keys, e.Same); at >= 0 && e.Op != plan.Constant {
-			return keyValues[at]
-		}
-		if e.Op == plan.ColumnRef && ungrouped == nil && plan.Position(input.Columns(), e.Column) >= 0 {
-			ungrouped = e
-		}
-		restated := *e
-		restated.Args = make([]*plan.Expr, len(e.Args))
-		for i, arg := range e.Args {
-			restated.Args[i] = restate(arg)
-		}
-		return &restated
-	}
-	restated := make([]*plan.Expr, len(outputs))
-	for i, e := range outputs {
-		restated[i] = restate(e)
-	}
-	node = plan.Where(node, restate(having).Conjuncts()...)
-	if ungrouped != nil {
-		if position, known := s.positions[ungrouped]; known {
-			s.position = position
-		}
-		return nil, nil, s.errorf("column %q must be in GROUP BY or inside an aggregate function", ungrouped.Name)
-	}
-	return node, restated, nil
+func isAggregate(name string) bool {
+	_, isQuantile := quantiles[name]
+	return isQuantile || aggregates[name] != nil
 }
 
 // An aggregateBinder builds one of SQL's aggregate functions from primitive ones. It returns nil if arg does not suit.
@@ -178,7 +96,12 @@ func (x exprBinder) aggregateCall(name string, tree *ast.FunctionExpression) (*p
 	x.noAggregatesIn, x.prefersAliases = "another aggregate function", false
 	trees, fraction := argumentsOf(tree), plan.Fraction{Value: 0.5}
 	quantile, isQuantile := quantiles[name]
-	err := x.refuse(feature{isQuantile && tree.Distinct, "DISTINCT in " + name})
+	err := x.refuse(
+		feature{isQuantile && tree.Distinct, "DISTINCT in " + name},
+		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
+		feature{tree.ExportState, "EXPORT_STATE"},
+		feature{slices.ContainsFunc(tree.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }), "a named argument"},
+	)
 	if err == nil && quantile.takesFraction {
 		if len(trees) != 2 {
 			return nil, x.errorf("%s takes a value and a fraction", name)

@@ -1,0 +1,26 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+// cutAggregate combines rows where they are, and merges the partial results after an exchange.
+func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) plan.Node {
+	if slices.ContainsFunc(n.Calls, needsValues) {
+		return p.cutByValue(n, input)
+	}
+	below, above := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}, &plan.Aggregate{Keys: n.Keys}
+	for _, call := range n.Calls {
+		partial, merge := p.inTwo(call)
+		below.Calls, above.Calls = append(below.Calls, partial), append(above.Calls, merge)
+	}
+	return above.With(p.exchange(plan.Exchange{Input: below, Keys: n.Keys, Salts: salts}))
+}
+
+// inTwo returns a call that makes partial results, and one that merges them.
+func (p *planner) inTwo(call plan.AggregateCall) (partial, merge plan.AggregateCall) {
+	state := p.ids.NewColumn(call.Output.Name, call.Output.Type)
+	return plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state}, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output}
+}

@@ -1,0 +1,29 @@
+package plan
+
+import "fmt"
+
+// Scan reads a table.
+type Scan struct {
+	Table   *Table
+	Read    []Column // what Filters and Output need
+	Fields  []int    // the table's field for each of Read
+	Filters []*Expr
+	// KeyFilters are tested after Filters. Dropping one changes no result.
+	KeyFilters []KeyFilter
+	Hint       JoinHint
+	Output     []Column
+}
+
+// A KeyFilter drops rows whose keys are surely absent from a join's build side.
+type KeyFilter struct {
+	ID   int // of the build side's exchange
+	Keys []Column
+}
+
+func (n *Scan) String() string {
+	return "Scan " + n.Table.Name + " (" + list(n.Output) + ")" + clause("where", n.Filters) + clause("with", n.KeyFilters)
+}
+
+func (f KeyFilter) String() string {
+	return fmt.Sprintf("%s among the keys of stage %d", list(f.Keys), f.ID)
+}

@@ -1,0 +1,104 @@
+package sql
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/sqlc-dev/darkwing/ast"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// A Catalog finds tables.
+type Catalog interface {
+	// Named returns the table with this name, in any case, or nil if there is none.
+	Named(name string) (*plan.Table, error)
+	// Names lists the tables.
+	Names() []string
+	// Files returns the table that some files, folders or globs make up.
+	Files(paths []string) (*plan.Table, error)
+}
+
+// storedTable binds a table or a path, and returns its default alias.
+func (b *binder) storedTable(name string) (plan.Node, string, error) {
+	table, err := b.catalog.Named(name)
+	if table == nil && err == nil {
+		if !strings.HasPrefix(b.text[b.position:], "'") && !strings.ContainsAny(name, `./\*`) {
+			return nil, "", b.errorf("unknown table %q%s", name, choices(name, "tables", b.catalog.Names()))
+		}
+		table, err = b.catalog.Files([]string{name})
+		name, _, _ = strings.Cut(filepath.Base(name), ".")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return b.scan(table), name, nil
+}
+
+func (b *binder) scan(table *plan.Table) plan.Node {
+	scan := &plan.Scan{Table: table}
+	for i, field := range table.Fields {
+		scan.Read, scan.Fields = append(scan.Read, b.ids.NewColumn(field.Name, field.Type)), append(scan.Fields, i)
+	}
+	scan.Output = scan.Read
+	return scan
+}
+
+// describeFields adds what a scan's table says of its columns to their scope.
+func describeFields(s *scope, node plan.Node) {
+	if scan, ok := node.(*plan.Scan); ok {
+		for i, field := range scan.Table.Fields {
+			s.entries[i].unreadable = field.Unreadable
+		}
+	}
+}
+
+func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node plan.Node, name string, err error) {
+	call, ok := tree.Function.(*ast.FunctionExpression)
+	if ok && strings.EqualFold(call.FunctionName, "unnest") {
+		node, err = b.unnestTable(tree, outer)
+		return node, "unnest", err
+	}
+	if !ok || tree.WithOrdinality {
+		return nil, "", b.unsupported("WITH ORDINALITY")
+	}
+	var args []ast.Expr
+	for _, arg := range call.Arguments {
+		if arg.Name != "" {
+			return nil, "", b.unsupported("the option " + arg.Name)
+		}
+		args = append(args, arg.Expr)
+	}
+	switch name = strings.ToLower(call.FunctionName); name {
+	case "range", "generate_series":
+		node, err = b.series(name, args)
+	case "read_parquet", "parquet_scan":
+		node, err = b.readParquet(args)
+	default:
+		err = b.unsupported("the table function " + name)
+	}
+	return node, name, err
+}
+
+func (b *binder) readParquet(args []ast.Expr) (plan.Node, error) {
+	if len(args) != 1 {
+		return nil, b.unsupported("read_parquet with anything but one path or list of paths")
+	}
+	if list, ok := args[0].(*ast.FunctionExpression); ok && list.FunctionName == "list_value" && len(list.Arguments) > 0 {
+		args = argumentsOf(list)
+	}
+	var paths []string
+	for _, arg := range args {
+		path, err := b.constantOf(arg, types.Varchar)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path.Str)
+	}
+	table, err := b.catalog.Files(paths)
+	if err != nil {
+		return nil, err
+	}
+	return b.scan(table), nil
+}
