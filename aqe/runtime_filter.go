@@ -16,7 +16,7 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settin
 	keys, _ := j.KeyColumns()
 	var scanRows int64
 	AtKeySource(j.Left, keys, func(scan plan.Scan, _ []plan.Column) *plan.Scan {
-		scanRows = scan.Table.Rows
+		scanRows += scan.Table.Rows
 		return &scan
 	})
 	switch {
@@ -61,7 +61,7 @@ func AtKeySource(n plan.Node, keys []plan.Column, change func(plan.Scan, []plan.
 			below[i] = plan.Inputs(e)[0]
 		}
 		keys = below
-	case *plan.Filter, *plan.Join, *plan.Exchange:
+	case *plan.Filter, *plan.Join, *plan.Exchange, *plan.Union:
 	case *plan.Aggregate:
 		if slices.Contains(plan.Positions(n.Keys, keys), -1) {
 			return n

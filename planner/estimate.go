@@ -63,6 +63,17 @@ func (p *planner) derive(n plan.Node) estimate {
 		for i, c := range n.Output {
 			e.columns[c.ID] = e.of(n.Exprs[i])
 		}
+	case *plan.Union:
+		e.rows, e.maxRows = 0, 0
+		for _, branch := range n.Branches {
+			below := p.estimate(branch)
+			e.rows, e.maxRows = e.rows+below.rows, e.maxRows+below.maxRows
+			for _, c := range n.Output {
+				if other := below.of(c.Ref()); other.distinct > e.columns[c.ID].distinct {
+					e.columns[c.ID] = other
+				}
+			}
+		}
 	case *plan.Expand:
 		e.rows, e.maxRows = e.rows*float64(len(n.Branches)), e.maxRows*float64(len(n.Branches))
 	case *plan.Aggregate:

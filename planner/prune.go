@@ -15,6 +15,12 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 		return pruneWindow(n, needed)
 	case *plan.Unnest:
 		return pruneUnnest(n, needed)
+	case *plan.Union:
+		union := plan.Union{Output: among(n.Output, needed)}
+		for _, branch := range n.Branches {
+			union.Branches = append(union.Branches, prune(branch, union.Output))
+		}
+		return union.With(union.Branches...)
 	case *plan.Filter:
 		input := prune(n.Input, slices.Concat(needed, plan.Inputs(n.Conditions...)))
 		return &plan.Filter{Input: input, Conditions: n.Conditions, Output: among(n.Output, needed)}

@@ -30,6 +30,8 @@ func pushFilters(n plan.Node, conditions []*plan.Expr) plan.Node {
 		return plan.Where(n.With(pushFilters(n.Input, distinctConjuncts(below))), above...)
 	case *plan.Sort:
 		return n.With(pushFilters(n.Input, conditions))
+	case *plan.Union:
+		return pushThroughUnion(n, conditions)
 	case *plan.Aggregate:
 		// Without keys there is a row even if no input is left.
 		below, above := split(conditions, func(e *plan.Expr) bool { return len(n.Keys) > 0 && e.Within(n.Keys) })
@@ -43,6 +45,32 @@ func pushFilters(n plan.Node, conditions []*plan.Expr) plan.Node {
 		return pushThroughJoin(*n, conditions)
 	}
 	return plan.Where(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), conditions...)
+}
+
+func pushThroughUnion(n *plan.Union, conditions []*plan.Expr) plan.Node {
+	var branches []plan.Node
+	for _, branch := range n.Branches {
+		if branch = pushFilters(branch, slices.Clone(conditions)); !isEmpty(branch) {
+			branches = append(branches, branch)
+		}
+	}
+	switch len(branches) {
+	case 0:
+		return &plan.Values{Output: n.Output}
+	case 1:
+		return plan.Keep(branches[0], n.Output)
+	}
+	return n.With(branches...)
+}
+
+func isEmpty(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Values:
+		return len(n.Rows) == 0
+	case *plan.Project:
+		return isEmpty(n.Input)
+	}
+	return false
 }
 
 // maxInlinedSize bounds what a condition may grow by when it passes a projection.

@@ -25,6 +25,20 @@ type Counters struct {
 	FilterTested, FilterDropped             int64 // rows, by key filters
 }
 
+// Add adds other to c.
+func (c *Counters) Add(other Counters) {
+	c.RowsIn, c.BytesIn, c.RowsOut = c.RowsIn+other.RowsIn, c.BytesIn+other.BytesIn, c.RowsOut+other.RowsOut
+	c.Scan, c.Read = c.Scan+other.Scan, c.Read+other.Read
+	c.CombinerIn, c.CombinerOut, c.CombinerPassed = c.CombinerIn+other.CombinerIn, c.CombinerOut+other.CombinerOut, c.CombinerPassed+other.CombinerPassed
+	c.FilterTested, c.FilterDropped = c.FilterTested+other.FilterTested, c.FilterDropped+other.FilterDropped
+}
+
+// take moves the counts of other to c.
+func (c *Counters) take(other *Counters) {
+	c.Add(*other)
+	*other = Counters{}
+}
+
 // A Pipeline is a fragment's operators with their state. It runs any number of that fragment's
 // tasks, on one goroutine at a time, and holds partial results until Flush.
 type Pipeline struct {
@@ -48,7 +62,7 @@ type entrance struct {
 
 // NewPipeline compiles a fragment. Unless its root is an Exchange or a Build, rows go to output.
 func NewPipeline(ctx context.Context, env *Env, fragment plan.Node, output Consumer) *Pipeline {
-	p := &Pipeline{ctx: ctx, env: env, mem: env.Memory.Child(), leftovers: map[int]entrance{}}
+	p := newEmptyPipeline(ctx, env)
 	switch root := fragment.(type) {
 	case *plan.Build:
 		p.source = p.newBuilder(root)
@@ -63,10 +77,14 @@ func NewPipeline(ctx context.Context, env *Env, fragment plan.Node, output Consu
 	return p
 }
 
+func newEmptyPipeline(ctx context.Context, env *Env) *Pipeline {
+	return &Pipeline{ctx: ctx, env: env, mem: env.Memory.Child(), leftovers: map[int]entrance{}}
+}
+
 // compile makes the operators that push n's rows to next.
 func (p *Pipeline) compile(n plan.Node, next Consumer) {
 	switch n.(type) {
-	case *plan.Shuffled, *plan.Filter:
+	case *plan.Shuffled, *plan.Filter, *plan.Union:
 	default:
 		next = inPieces(n.Columns(), next)
 	}
@@ -84,6 +102,10 @@ func (p *Pipeline) compile(n plan.Node, next Consumer) {
 		p.compile(n.Input, p.newFilter(n, next))
 	case *plan.Project:
 		p.compile(n.Input, p.newProjection(n.Input.Columns(), n.Exprs, next))
+	case *plan.Union:
+		p.compileUnion(n, next)
+	case *plan.Expand:
+		p.compile(n.Input, p.newExpansion(n, next))
 	case *plan.Aggregate:
 		p.compileAggregate(n, next)
 	case *plan.Join:
@@ -105,18 +127,22 @@ func (p *Pipeline) Run(task plan.Task) error {
 		if p.ctx.Err() != nil {
 			return p.ctx.Err()
 		}
-		entry := entrance{p.source, len(p.sliceEnds)}
-		if s.Leftovers != 0 {
-			entry = p.leftovers[s.Leftovers]
-		}
-		if err := entry.run(s); err != nil {
-			return err
-		}
-		if err := runHooks(p.sliceEnds[:entry.hooksAbove]); err != nil {
+		if err := p.runSlice(s); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *Pipeline) runSlice(s plan.Slice) error {
+	entry := entrance{p.source, len(p.sliceEnds)}
+	if s.Leftovers != 0 && len(s.Branches) == 0 {
+		entry = p.leftovers[s.Leftovers]
+	}
+	if err := entry.run(s); err != nil {
+		return err
+	}
+	return runHooks(p.sliceEnds[:entry.hooksAbove])
 }
 
 // Buffers reports whether Flush has anything to do.
@@ -160,6 +186,21 @@ func (p *Pipeline) newProjection(input []plan.Column, exprs []*plan.Expr, next C
 		}
 		return next(out)
 	})
+}
+
+func (p *Pipeline) newExpansion(n *plan.Expand, next Consumer) Consumer {
+	var branches []Consumer
+	for _, exprs := range n.Branches {
+		branches = append(branches, p.newProjection(n.Input.Columns(), exprs, next))
+	}
+	return func(b *vector.Batch) error {
+		for _, push := range branches {
+			if err := push(b); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 func (p *Pipeline) newFilter(n *plan.Filter, next Consumer) Consumer {

@@ -35,6 +35,8 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 		return q.openRows(n, n.Rows), nil
 	case *plan.Shuffled:
 		return q.openShuffled(q.env.Shuffle(n.ID)), nil
+	case *plan.Union:
+		return q.openUnion(ctx, n)
 	case *plan.Join:
 		return q.openJoin(ctx, n)
 	case *plan.Exchange:

@@ -10,7 +10,7 @@ import (
 // describe starts a stage's part of the profile.
 func describe(id int, f *fragment) *profile.Stage {
 	record := &profile.Stage{ID: id, Tasks: []profile.Task{}, Decisions: append([]aqe.Decision{}, f.decisions...)}
-	for _, n := range plan.Spine(f.node) {
+	for _, n := range plan.Streamed(f.node) {
 		text := n.String()
 		switch n := n.(type) {
 		case *plan.Scan:
@@ -34,12 +34,9 @@ func describe(id int, f *fragment) *profile.Stage {
 func (q *query) recordCounters(record *profile.Stage, workers []exec.Counters) {
 	var sum exec.Counters
 	for _, c := range workers {
-		sum.RowsIn += c.RowsIn
-		sum.CombinerIn, sum.CombinerOut, sum.CombinerPassed = sum.CombinerIn+c.CombinerIn, sum.CombinerOut+c.CombinerOut, sum.CombinerPassed+c.CombinerPassed
-		sum.FilterTested, sum.FilterDropped = sum.FilterTested+c.FilterTested, sum.FilterDropped+c.FilterDropped
-		record.Phases.Scan += c.Scan.Seconds()
-		record.Phases.Read += c.Read.Seconds()
+		sum.Add(c)
 	}
+	record.Phases.Scan, record.Phases.Read = sum.Scan.Seconds(), sum.Read.Seconds()
 	if sum.FilterTested > 0 {
 		record.Decisions = append(record.Decisions, aqe.FilterOutcome(sum.RowsIn, sum.FilterTested, sum.FilterDropped))
 	}

@@ -1,7 +1,5 @@
 package plan
 
-import "slices"
-
 // Exchange is the boundary between two stages: its input is run to the end and written to an
 // exchange, which the stage above then reads.
 type Exchange struct {
@@ -78,6 +76,8 @@ type Task struct {
 
 // A Slice is some of a fragment's input. A group or a sorted range never spans slices.
 type Slice struct {
+	// Branches is the way down to the slice's leaf: the branch to take at each Union.
+	Branches []int
 	// Source is the rows of the fragment's leftmost leaf.
 	Source Span
 	// Sorted says that Source needs no sorting.
@@ -112,13 +112,14 @@ func Source(n Node) Node {
 	return n
 }
 
-// Spine returns the nodes from the Source of n up to n.
-func Spine(n Node) []Node {
-	spine := []Node{n}
-	for len(n.Inputs()) > 0 {
-		n = n.Inputs()[0]
-		spine = append(spine, n)
+// Streamed returns the nodes that rows stream through on their way to n, each after those that feed it, and then n.
+func Streamed(n Node) (nodes []Node) {
+	inputs := n.Inputs()
+	if _, isUnion := n.(*Union); !isUnion {
+		inputs = inputs[:min(len(inputs), 1)]
 	}
-	slices.Reverse(spine)
-	return spine
+	for _, input := range inputs {
+		nodes = append(nodes, Streamed(input)...)
+	}
+	return append(nodes, n)
 }
