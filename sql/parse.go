@@ -49,8 +49,34 @@ type Statement struct {
 	hints []Hint
 }
 
+// A Dialect is a syntax of SQL. Whatever the syntax, types and functions are DuckDB's.
+type Dialect string
+
+// The dialects. The zero Dialect is DuckDB.
+const (
+	DuckDB Dialect = "duckdb"
+	MySQL  Dialect = "mysql"
+)
+
+// Check returns an error if there is no such dialect.
+func (d Dialect) Check() error {
+	if d != "" && d != DuckDB && d != MySQL {
+		return fmt.Errorf("unknown dialect %q; the dialects are %s and %s", string(d), DuckDB, MySQL)
+	}
+	return nil
+}
+
+// Parse parses statements in the default dialect.
+func Parse(ctx context.Context, text string) ([]Statement, error) { return DuckDB.Parse(ctx, text) }
+
 // Parse parses statements that are separated by semicolons.
-func Parse(ctx context.Context, text string) ([]Statement, error) {
+func (d Dialect) Parse(ctx context.Context, text string) ([]Statement, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	if d == MySQL {
+		return nil, fmt.Errorf("the %s dialect is %w", d, ErrUnsupported)
+	}
 	if len(text) > MaxTextBytes {
 		return nil, fmt.Errorf("the SQL is longer than the limit of %d bytes", MaxTextBytes)
 	}

@@ -14,7 +14,7 @@ const cachedDays = 8192
 // onlyDate returns the column of a 64-bit expression that reads one date and nothing else.
 func onlyDate(e *plan.Expr) (plan.Column, bool) {
 	inputs := plan.Inputs(e)
-	if len(inputs) != 1 || inputs[0].Type != types.Date || e.Type.Kind() != types.IntKind {
+	if len(inputs) != 1 || inputs[0].Type != types.Date || e.Type.Kind() != types.IntKind || isVolatile(e) {
 		return plan.Column{}, false
 	}
 	return inputs[0], true

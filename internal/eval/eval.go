@@ -45,7 +45,7 @@ func (c Compiler) Evaluator(e *plan.Expr) Evaluator {
 		return column(plan.Position(c.Columns, e.Column))
 	case plan.Constant:
 		return constant(e)
-	case plan.Call, plan.Cast, plan.TryCast:
+	case plan.Call, plan.Volatile, plan.Cast, plan.TryCast:
 		if date, ok := onlyDate(e); ok && !c.inMemo {
 			return c.byDay(e, date)
 		}
@@ -93,7 +93,7 @@ func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Ba
 		if len(e.Args) == 0 {
 			return e
 		}
-		if at := slices.IndexFunc(exprs[:len(c.Columns)-inputs], e.Same); at >= 0 {
+		if at := slices.IndexFunc(exprs[:len(c.Columns)-inputs], e.Same); at >= 0 && !isVolatile(e) {
 			return c.Columns[inputs+at].Ref()
 		}
 		reused := *e
@@ -122,6 +122,10 @@ func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Ba
 	}
 }
 
+func isVolatile(e *plan.Expr) bool {
+	return e.Any(func(part *plan.Expr) bool { return part.Op == plan.Volatile })
+}
+
 func column(position int) Evaluator {
 	var out vector.Vector
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
@@ -146,15 +150,15 @@ func constant(e *plan.Expr) Evaluator {
 
 func (c Compiler) apply(e *plan.Expr, kernel function.Kernel) Evaluator {
 	var out vector.Vector
-	evaluate := c.arguments(e.Args)
+	evaluate, strict := c.arguments(e.Args), !function.TakesNulls(e)
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 		args, err := evaluate(b, rows)
 		if err != nil {
 			return nil, err
 		}
 		out.Reset(e.Type.Kind(), len(rows))
-		for _, arg := range args {
-			out.AddNulls(arg)
+		for i := 0; strict && i < len(args); i++ {
+			out.AddNulls(args[i])
 		}
 		err = kernel(&out, args)
 		out.ZeroNulls()

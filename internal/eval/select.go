@@ -41,7 +41,7 @@ func (c Compiler) Selector(e *plan.Expr) Selector {
 	if id, r, ok := rangeOf(e); ok {
 		return selectRange(plan.Position(c.Columns, id), &r)
 	}
-	if inputs := plan.Inputs(e); !c.inMemo && len(inputs) == 1 && inputs[0].Type.Kind() == types.StringKind {
+	if inputs := plan.Inputs(e); !c.inMemo && len(inputs) == 1 && inputs[0].Type.Kind() == types.StringKind && !isVolatile(e) {
 		return c.selectByDictionary(e, inputs[0])
 	}
 	switch {

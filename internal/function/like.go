@@ -11,13 +11,16 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-func likeFunctions() map[string][]overload {
+func likeFunctions() family {
 	overloads := func(foldCase bool) []overload {
 		text := types.Varchar
 		kernel := func(*plan.Expr, memory.Allocator) Kernel { return likeKernel(foldCase) }
 		return []overload{{takes(types.Boolean, text, text), kernel}, {takes(types.Boolean, text, text, text), kernel}}
 	}
-	return map[string][]overload{"like": overloads(false), "ilike": overloads(true)}
+	return family{"Patterns", []definition{
+		{names: "like", usage: "text LIKE pattern", about: "`%` stands for any text and `_` for one character.", example: "'hello' LIKE 'h_l%'", traits: neverFails, overloads: overloads(false)},
+		{names: "ilike", usage: "text ILIKE pattern", about: "`LIKE`, whatever the case.", example: "'Hello' ILIKE 'h%'", traits: neverFails, overloads: overloads(true)},
+	}}
 }
 
 func likeKernel(foldCase bool) Kernel {

@@ -4,9 +4,9 @@ package function
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -15,52 +15,112 @@ import (
 )
 
 // A Kernel computes a function of one batch. When it is called, out has the right kind and length
-// and is NULL wherever an argument is. It may write anything to those rows, but must not fail on them.
-// A kernel may keep buffers between calls.
+// and, unless the function takes NULLs, is NULL wherever an argument is. It may write anything to those rows,
+// but must not fail on them. A kernel may keep buffers between calls.
 type Kernel func(out *vector.Vector, args []*vector.Vector) error
 
 // An overload is one way of calling a function.
 type overload struct {
-	// signature returns the types to cast the arguments to and the type of the result, if the arguments suit.
-	signature func(args []*plan.Expr) (params []types.Type, result types.Type, ok bool)
-	kernel    func(call *plan.Expr, mem memory.Allocator) Kernel
+	signature signature
+	kernel    kernelMaker
 }
 
-// registry lists each function's overloads. The first that suits is used, so one must still be
-// the first once the arguments have been cast to its parameters.
-var registry = func() map[string][]overload {
-	all := map[string][]overload{}
-	for _, family := range []map[string][]overload{numberFunctions(), timeFunctions(), datePartFunctions(), stringFunctions(), likeFunctions()} {
-		for name, overloads := range family {
-			all[name] = append(all[name], overloads...)
-		}
-	}
-	return all
-}()
+// A signature returns the types to cast the arguments to and the type of the result, if the arguments suit.
+type signature = func(args []*plan.Expr) (params []types.Type, result types.Type, ok bool)
 
-// Names returns the names of all functions, sorted.
-func Names() []string { return slices.Sorted(maps.Keys(registry)) }
+type kernelMaker = func(call *plan.Expr, mem memory.Allocator) Kernel
+
+// A definition is a function, and its line in the reference. Several definitions may share a name.
+type definition struct {
+	// names lists the name and its aliases, in lower case. One in capitals is the engine's own, which SQL cannot call.
+	names string
+	// usage is the parameters, such as "text, count". An operator's shows the whole form, such as "a + b".
+	usage string
+	// about is a sentence of Markdown.
+	about string
+	// example is an expression. Tests run it, here and in DuckDB.
+	example string
+	traits  traits
+	// Of the overloads, the first that suits is used, so one must still be the first once the
+	// arguments have been cast to its parameters.
+	overloads []overload
+	// rewrite, if set, spells the call as another expression. It returns nil to leave the call to the overloads.
+	rewrite func(args []*plan.Expr) (*plan.Expr, error)
+}
+
+// Traits are what the planner and the evaluator must know of a function.
+type traits uint8
+
+const (
+	takesNulls traits = 1 << iota // the kernel decides which results are NULL
+	neverFails                    // no value makes it raise an error
+	volatile                      // equal arguments may give different results
+)
+
+// A family is the functions under one heading of the reference.
+type family struct {
+	category    string
+	definitions []definition
+}
+
+// families are searched in this order. Nested values come first, since || takes anything as text.
+func families() []family {
+	return slices.Concat(nestedFunctions(), []family{
+		undocumented(numberFunctions()), undocumented(timeFunctions()), undocumented(datePartFunctions()), undocumented(stringFunctions()), likeFunctions(),
+	})
+}
+
+// registry is built on first use, to keep the start of the process quick.
+var registry struct {
+	once   sync.Once
+	byName map[string][]*definition
+}
+
+func definitions() map[string][]*definition {
+	registry.once.Do(func() {
+		registry.byName = map[string][]*definition{}
+		for _, f := range families() {
+			for i := range f.definitions {
+				for name := range strings.FieldsSeq(f.definitions[i].names) {
+					registry.byName[name] = append(registry.byName[name], &f.definitions[i])
+				}
+			}
+		}
+	})
+	return registry.byName
+}
 
 // Exists reports whether a function has this lower-case name.
-func Exists(name string) bool { return registry[name] != nil }
+func Exists(name string) bool { return definitions()[name] != nil }
 
 // Call returns a call of the named function, with its arguments cast to fit.
 func Call(name string, args ...*plan.Expr) (*plan.Expr, error) {
-	for _, o := range registry[name] {
-		params, result, ok := o.signature(args)
-		if !ok {
-			continue
-		}
-		call := &plan.Expr{Op: plan.Call, Name: name, Type: result, Args: make([]*plan.Expr, len(args))}
-		for i, arg := range args {
-			var err error
-			if call.Args[i], err = Cast(arg, params[i]); err != nil {
-				return nil, err
+	for _, d := range definitions()[name] {
+		if d.rewrite != nil {
+			if e, err := d.rewrite(args); e != nil || err != nil {
+				return e, err
 			}
 		}
-		return call, nil
+		for _, o := range d.overloads {
+			if params, result, ok := o.signature(args); ok {
+				return d.call(name, args, params, result)
+			}
+		}
 	}
 	return nil, NoOverload(name, args)
+}
+
+func (d *definition) call(name string, args []*plan.Expr, params []types.Type, result types.Type) (_ *plan.Expr, err error) {
+	call := &plan.Expr{Op: plan.Call, Name: name, Type: result, Args: make([]*plan.Expr, len(args))}
+	if d.traits&volatile != 0 {
+		call.Op = plan.Volatile
+	}
+	for i, arg := range args {
+		if call.Args[i], err = Cast(arg, params[i]); err != nil {
+			return nil, err
+		}
+	}
+	return call, nil
 }
 
 // NoOverload returns the error for a function that does not take these arguments.
@@ -72,21 +132,47 @@ func NoOverload(name string, args []*plan.Expr) error {
 	return fmt.Errorf("%s cannot be applied to (%s); add a cast", name, strings.Join(names, ", "))
 }
 
-// NewKernel returns the kernel of a call or a cast.
-func NewKernel(e *plan.Expr, mem memory.Allocator) Kernel {
-	if e.Op != plan.Call {
-		return castKernel(e)
-	}
-	for _, o := range registry[e.Name] {
-		if _, _, ok := o.signature(e.Args); ok {
-			return o.kernel(e, mem)
+// resolve finds the overload that a call was bound to.
+func resolve(call *plan.Expr) (traits, kernelMaker) {
+	for _, d := range definitions()[call.Name] {
+		for _, o := range d.overloads {
+			if _, _, ok := o.signature(call.Args); ok {
+				return d.traits, o.kernel
+			}
 		}
 	}
-	panic("function: no kernel for " + e.String())
+	panic("function: no kernel for " + call.String())
+}
+
+func isCall(e *plan.Expr) bool { return e.Op == plan.Call || e.Op == plan.Volatile }
+
+func traitsOf(e *plan.Expr) traits {
+	if !isCall(e) {
+		return 0
+	}
+	t, _ := resolve(e)
+	return t
+}
+
+// TakesNulls reports whether e is a call that need not be NULL when an argument is.
+func TakesNulls(e *plan.Expr) bool { return traitsOf(e)&takesNulls != 0 }
+
+// MayFail reports whether e is a call or a cast that some value makes raise an error. It ignores e's arguments.
+func MayFail(e *plan.Expr) bool {
+	return isCall(e) && traitsOf(e)&neverFails == 0 || e.Op == plan.Cast && e.Bare() == e
+}
+
+// NewKernel returns the kernel of a call or a cast.
+func NewKernel(e *plan.Expr, mem memory.Allocator) Kernel {
+	if !isCall(e) {
+		return castKernel(e)
+	}
+	_, kernel := resolve(e)
+	return kernel(e, mem)
 }
 
 // takes returns the signature of a function with fixed parameters.
-func takes(result types.Type, params ...types.Type) func([]*plan.Expr) ([]types.Type, types.Type, bool) {
+func takes(result types.Type, params ...types.Type) signature {
 	return func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		return params, result, slices.EqualFunc(args, params, convertsImplicitly)
 	}
@@ -130,6 +216,14 @@ func (f rowFunc) kernel() Kernel {
 }
 
 // stateless returns the constructor of a kernel that keeps nothing between calls.
-func stateless(k Kernel) func(*plan.Expr, memory.Allocator) Kernel {
+func stateless(k Kernel) kernelMaker {
 	return func(*plan.Expr, memory.Allocator) Kernel { return k }
+}
+
+// undocumented makes a family of overloads that have no lines in the reference.
+func undocumented(functions map[string][]overload) (f family) {
+	for name, overloads := range functions {
+		f.definitions = append(f.definitions, definition{names: name, overloads: overloads})
+	}
+	return f
 }
