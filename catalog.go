@@ -1,7 +1,10 @@
 package shufsql
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +14,7 @@ import (
 
 // A catalog opens the tables of one statement, each once.
 type catalog struct {
+	ctx          context.Context
 	registered   map[string]registration
 	allowAnyPath bool
 
@@ -18,12 +22,17 @@ type catalog struct {
 	opened map[string]*arrowio.Table
 }
 
+// newCatalog returns a catalog of the tables that are registered now. The caller holds e.mu.
+func (e *Engine) newCatalog(ctx context.Context) *catalog {
+	return &catalog{ctx: ctx, registered: maps.Clone(e.tables), allowAnyPath: e.options.AllowAnyPath, opened: map[string]*arrowio.Table{}}
+}
+
 func (c *catalog) Named(name string) (*plan.Table, error) {
 	r, ok := c.registered[strings.ToLower(name)]
 	if !ok {
 		return nil, nil
 	}
-	return c.open(r.name, r.paths)
+	return c.open(r.name, plan.Files{Paths: r.paths})
 }
 
 func (c *catalog) Names() (names []string) {
@@ -34,23 +43,30 @@ func (c *catalog) Names() (names []string) {
 	return names
 }
 
-func (c *catalog) Files(paths []string) (*plan.Table, error) {
-	name := strings.Join(paths, ", ")
+func (c *catalog) Files(files plan.Files) (*plan.Table, error) {
+	name := strings.Join(files.Paths, ", ")
 	if !c.allowAnyPath {
 		return nil, fmt.Errorf("%q is not a registered table, and SQL may name files only with the option AllowAnyPath", name)
 	}
-	return c.open(name, paths)
+	return c.open(name, files)
 }
 
-func (c *catalog) open(name string, paths []string) (*plan.Table, error) {
-	key := name + "\x00" + strings.Join(paths, "\x00")
+func (c *catalog) open(name string, files plan.Files) (*plan.Table, error) {
+	key := fmt.Sprintf("%q %#v", name, files)
 	if c.opened[key] == nil {
-		table, err := arrowio.OpenTable(name, paths)
+		table, err := arrowio.OpenFiles(cmp.Or(c.ctx, context.Background()), name, files)
 		if err != nil {
 			return nil, err
 		}
-		table.ID = len(c.tables)
-		c.tables, c.opened[key] = append(c.tables, table), table
+		c.opened[key] = table
+		c.add(table)
 	}
 	return &c.opened[key].Table, nil
+}
+
+// add gives a table the id by which the statement's tasks will find it.
+func (c *catalog) add(table *arrowio.Table) *plan.Table {
+	table.ID = len(c.tables)
+	c.tables = append(c.tables, table)
+	return &table.Table
 }

@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -83,7 +84,7 @@ func encodeAs(column string, encoding pq.Encoding) []pq.WriterProperty {
 }
 
 // withCursor opens a cursor on the readable fields, with memory that is limited as a query's is.
-func withCursor(table *Table, use func(*Cursor) error) error {
+func withCursor(table *Table, use func(Cursor) error) error {
 	pool := memory.NewPool(256 << 20)
 	defer func() { _ = pool.Close() }()
 	account := pool.NewAccount()
@@ -94,14 +95,14 @@ func withCursor(table *Table, use func(*Cursor) error) error {
 			fields = append(fields, i)
 		}
 	}
-	c := table.NewCursor(fields, account)
+	c := table.NewCursor(context.Background(), fields, account)
 	defer c.Close()
 	return use(c)
 }
 
 // scanText returns the rows of a table's readable fields, spelled as DuckDB spells them and joined by bars.
 func scanText(table *Table) (rows []string, err error) {
-	err = withCursor(table, func(c *Cursor) error {
+	err = withCursor(table, func(c Cursor) error {
 		for part := range table.Parts() {
 			if err := c.Start(part, 0, table.PartRows(part)); err != nil {
 				return err
@@ -111,7 +112,7 @@ func scanText(table *Table) (rows []string, err error) {
 					return err
 				}
 				cells := make([][]string, n)
-				for i, field := range c.fields {
+				for i, field := range c.(*parquetCursor).fields {
 					v, err := c.Column(i, vector.AllRows(n))
 					if err != nil {
 						return err
@@ -158,7 +159,7 @@ func TestCursorReadsWhatArrowWrote(t *testing.T) {
 				t.Fatalf("%s was read as %s %s", fields[i].Type, field.Type, field.Unreadable)
 			}
 		}
-		noError(t, withCursor(table, func(c *Cursor) error {
+		noError(t, withCursor(table, func(c Cursor) error {
 			var start int64
 			for part := range table.Parts() {
 				size := table.PartRows(part)
@@ -178,7 +179,7 @@ func TestCursorReadsWhatArrowWrote(t *testing.T) {
 }
 
 // checkRange reads rows [at, end) of a part in random batches, passing over random rows and columns.
-func checkRange(t *rapid.T, rng *rand.Rand, c *Cursor, part int, stored arrow.RecordBatch, at, end int64) {
+func checkRange(t *rapid.T, rng *rand.Rand, c Cursor, part int, stored arrow.RecordBatch, at, end int64) {
 	noError(t, c.Start(part, at, end))
 	for {
 		n, err := c.Next(arrowtest.Pick(rng, 1, 13, 300, vector.MaxRows))

@@ -2,164 +2,52 @@
 package arrowio
 
 import (
-	"fmt"
-	"runtime"
-	"slices"
-	"strings"
+	"context"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/shufsql/shufsql/internal/parquet"
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
 )
 
-// A Table is Parquet files whose columns are matched by name. It is read in parts, which are their row groups.
+// A Table is what the planner knows of some rows, and where to get them.
 type Table struct {
 	plan.Table
-	parts []part
+	Source
 }
 
-type part struct {
-	file     *parquet.File
-	fields   []int // the file's field for each of the table's; missing or -1 where it has none
-	rowGroup int
+// A Source is rows in parts, which cursors may read at once and more than once.
+type Source interface {
+	// Parts returns the parts in order of their rows. The caller must not change them.
+	Parts() []Part
+	// PartStats returns what is certain of a field in a part. The zero Stats is always right.
+	PartStats(part, field int) plan.Stats
+	// CursorBytes estimates the memory that a cursor over some fields takes.
+	CursorBytes(fields []int) int64
+	// NewCursor returns a cursor that takes its buffers from mem, and leaves them for mem's owner to free.
+	NewCursor(ctx context.Context, fields []int, mem memory.Allocator) Cursor
 }
 
-// OpenTable reads the footers of the files, folders and globs that make up a table.
-func OpenTable(name string, paths []string) (*Table, error) {
-	paths, err := expand(paths)
-	if err != nil {
-		return nil, err
-	}
-	files := make([]*parquet.File, len(paths))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		group.Go(func() (err error) {
-			files[i], err = parquet.ReadFooter(path)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	t := &Table{Table: plan.Table{Name: name}}
-	columns := columnMatcher{byName: map[string][]int{}}
-	for _, file := range files {
-		fields := columns.match(file)
-		for rowGroup := range file.RowGroups() {
-			if rows := file.Rows(rowGroup); rows > 0 {
-				t.parts, t.Rows = append(t.parts, part{file, fields, rowGroup}), t.Rows+rows
-			}
-		}
-	}
-	t.Fields = columns.fields
-	for i := range t.Fields {
-		if t.Fields[i].Unreadable == "" {
-			t.Fields[i].Stats = t.summarise(i)
-		}
-	}
-	return t, nil
+// A Part is rows that can be read without reading others: a row group, or a stretch of a text file.
+type Part struct {
+	Rows int64
+	// Estimated says that Rows is a guess, so that the part is always read whole.
+	Estimated bool
+	// File is the position of the part's file, in a source that was made of files.
+	File int
 }
 
-// A columnMatcher builds the union of some files' fields.
-type columnMatcher struct {
-	fields  []plan.Field
-	origins []string
-	byName  map[string][]int
+// A Cursor reads some fields of a source in batches, from one goroutine.
+type Cursor interface {
+	// Start moves to rows [firstRow, endRow) of a part, or to all rows of an Estimated one.
+	Start(part int, firstRow, endRow int64) error
+	// Next moves to a batch of up to maxRows and returns its size, which is zero at the end of the part.
+	Next(maxRows int) (int, error)
+	// Column returns some rows, in ascending order, of the batch's i-th field. It is called at most once
+	// a batch for each, so a column that is not asked for need not be decoded. The vector is valid until Next.
+	Column(i int, rows []int32) (*vector.Vector, error)
+	// Close releases the files that are open.
+	Close()
 }
-
-// match adds a file's fields, and returns the position in the file of each field so far.
-func (m *columnMatcher) match(file *parquet.File) []int {
-	positions := slices.Repeat([]int{-1}, len(m.fields))
-	for i, field := range file.Fields {
-		name := strings.ToLower(field.Name)
-		free := slices.IndexFunc(m.byName[name], func(at int) bool { return positions[at] < 0 })
-		if free < 0 {
-			m.byName[name] = append(m.byName[name], len(m.fields))
-			m.fields, m.origins, positions = append(m.fields, field), append(m.origins, file.Path), append(positions, i)
-			continue
-		}
-		at := m.byName[name][free]
-		positions[at] = i
-		switch known := &m.fields[at]; {
-		case known.Unreadable != "":
-		case field.Unreadable != "":
-			known.Unreadable = field.Unreadable
-		case known.Type.Contains(field.Type):
-		case field.Type.Contains(known.Type):
-			known.Type, m.origins[at] = field.Type, file.Path
-		default:
-			known.Unreadable = fmt.Sprintf("it is %s in %s, but %s in %s", known.Type, m.origins[at], field.Type, file.Path)
-		}
-	}
-	return positions
-}
-
-func (p *part) field(tableField int) int {
-	if tableField >= len(p.fields) {
-		return -1
-	}
-	return p.fields[tableField]
-}
-
-// Parts returns the number of parts.
-func (t *Table) Parts() int { return len(t.parts) }
 
 // PartRows returns the number of rows in a part.
-func (t *Table) PartRows(part int) int64 { return t.parts[part].file.Rows(t.parts[part].rowGroup) }
-
-// PartStats returns what is known of a field in a part.
-func (t *Table) PartStats(part, field int) plan.Stats {
-	p := &t.parts[part]
-	if p.field(field) < 0 {
-		return plan.Stats{OnlyNulls: true}
-	}
-	return p.file.Stats(p.rowGroup, p.field(field))
-}
-
-// summarise estimates a field's statistics from those of some of the parts.
-func (t *Table) summarise(field int) (all plan.Stats) {
-	const mostParts = 64
-	kind, sampled := t.Fields[field].Type.Kind(), min(len(t.parts), mostParts)
-	repeats := true
-	for i := range sampled {
-		part := i * (len(t.parts) - 1) / max(sampled-1, 1)
-		stats := t.PartStats(part, field)
-		if stats.Bounded && (!all.Bounded || types.Compare(kind, stats.Min, all.Min) < 0) {
-			all.Min = stats.Min
-		}
-		if stats.Bounded && (!all.Bounded || types.Compare(kind, stats.Max, all.Max) > 0) {
-			all.Max = stats.Max
-		}
-		all.Bounded = all.Bounded || stats.Bounded
-		all.Distinct, all.TextBytes = max(all.Distinct, stats.Distinct), max(all.TextBytes, stats.TextBytes)
-		repeats = repeats && stats.Distinct*10 <= t.PartRows(part)
-	}
-	if !repeats {
-		// A part that seldom repeats a value has probably not seen those of the others.
-		all.Distinct *= int64(len(t.parts))
-	}
-	return all
-}
-
-// PageBytes estimates the memory that a cursor over some fields takes.
-func (t *Table) PageBytes(fields []int) (total int64) {
-	// Below this, a chunk's size will do, and the file need not be opened.
-	const smallChunkBytes = 2 << 20
-	for _, field := range fields {
-		var largest *part
-		var size int64
-		for i := range t.parts {
-			if p := &t.parts[i]; p.field(field) >= 0 && p.file.ChunkBytes(p.rowGroup, p.field(field)) > size {
-				largest, size = p, p.file.ChunkBytes(p.rowGroup, p.field(field))
-			}
-		}
-		if size > smallChunkBytes {
-			size = largest.file.PageBytes(largest.rowGroup, largest.field(field))
-		}
-		total += size
-	}
-	return total
-}
+func (t *Table) PartRows(part int) int64 { return t.Parts()[part].Rows }

@@ -7,7 +7,6 @@ import (
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 )
 
 // A Catalog finds tables.
@@ -17,7 +16,7 @@ type Catalog interface {
 	// Names lists the tables.
 	Names() []string
 	// Files returns the table that some files, folders or globs make up.
-	Files(paths []string) (*plan.Table, error)
+	Files(files plan.Files) (*plan.Table, error)
 }
 
 // storedTable binds a table or a path, and returns its default alias.
@@ -27,7 +26,7 @@ func (b *binder) storedTable(name string) (plan.Node, string, error) {
 		if !strings.HasPrefix(b.text[b.position:], "'") && !strings.ContainsAny(name, `./\*`) {
 			return nil, "", b.errorf("unknown table %q%s", name, choices(name, "tables", b.catalog.Names()))
 		}
-		table, err = b.catalog.Files([]string{name})
+		table, err = b.catalog.Files(plan.Files{Paths: []string{name}})
 		name, _, _ = strings.Cut(filepath.Base(name), ".")
 	}
 	if err != nil {
@@ -63,42 +62,21 @@ func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node p
 	if !ok || tree.WithOrdinality {
 		return nil, "", b.unsupported("WITH ORDINALITY")
 	}
-	var args []ast.Expr
+	name = strings.ToLower(call.FunctionName)
+	if format, ok := fileFunctions[name]; ok {
+		node, err = b.readFiles(name, format, call)
+		return node, name, err
+	}
 	for _, arg := range call.Arguments {
 		if arg.Name != "" {
 			return nil, "", b.unsupported("the option " + arg.Name)
 		}
-		args = append(args, arg.Expr)
 	}
-	switch name = strings.ToLower(call.FunctionName); name {
+	switch name {
 	case "range", "generate_series":
-		node, err = b.series(name, args)
-	case "read_parquet", "parquet_scan":
-		node, err = b.readParquet(args)
+		node, err = b.series(name, argumentsOf(call))
 	default:
 		err = b.unsupported("the table function " + name)
 	}
 	return node, name, err
-}
-
-func (b *binder) readParquet(args []ast.Expr) (plan.Node, error) {
-	if len(args) != 1 {
-		return nil, b.unsupported("read_parquet with anything but one path or list of paths")
-	}
-	if list, ok := args[0].(*ast.FunctionExpression); ok && list.FunctionName == "list_value" && len(list.Arguments) > 0 {
-		args = argumentsOf(list)
-	}
-	var paths []string
-	for _, arg := range args {
-		path, err := b.constantOf(arg, types.Varchar)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, path.Str)
-	}
-	table, err := b.catalog.Files(paths)
-	if err != nil {
-		return nil, err
-	}
-	return b.scan(table), nil
 }

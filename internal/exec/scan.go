@@ -16,7 +16,7 @@ type scan struct {
 	p      *Pipeline
 	node   *plan.Scan
 	table  *arrowio.Table
-	cursor *arrowio.Cursor
+	cursor arrowio.Cursor
 	steps  []scanStep
 	next   Consumer
 
@@ -33,7 +33,7 @@ type scanStep struct {
 
 func (p *Pipeline) newScan(n *plan.Scan, next Consumer) *scan {
 	s := &scan{p: p, node: n, table: p.env.Tables[n.Table.ID], next: next, outputs: plan.Positions(n.Read, n.Output)}
-	s.cursor = s.table.NewCursor(n.Fields, p.mem)
+	s.cursor = s.table.NewCursor(p.ctx, n.Fields, p.mem)
 	p.onClose(s.cursor.Close)
 	s.read.Columns, s.out.Columns = make([]*vector.Vector, len(n.Read)), make([]*vector.Vector, len(n.Output))
 	s.gathered = make([]vector.Vector, len(n.Output))

@@ -3,15 +3,16 @@
 package parquet
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"io"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -24,10 +25,10 @@ const (
 
 // A File is a Parquet file's footer. It keeps nothing open.
 type File struct {
+	storage.File
 	Path   string
 	Fields []plan.Field
 
-	info   fs.FileInfo
 	meta   *metadata.FileMetaData
 	leaves []leaf // for each field
 }
@@ -40,19 +41,16 @@ type leaf struct {
 	plain    plainDecoder
 }
 
-// ReadFooter returns the file at a path.
-func ReadFooter(path string) (*File, error) {
-	handle, err := os.Open(path)
+// ReadFooter returns a file's footer.
+func ReadFooter(ctx context.Context, stored storage.File) (*File, error) {
+	handle, err := stored.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer handle.Close()
-	f := &File{Path: path}
-	if f.info, err = handle.Stat(); err != nil {
-		return nil, err
-	}
+	f := &File{File: stored, Path: stored.Name()}
 	if err := f.readFooter(handle); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
 	return f, nil
 }
@@ -64,11 +62,11 @@ func recoverCorrupt(err *error) {
 	}
 }
 
-func (f *File) readFooter(handle *os.File) (err error) {
+func (f *File) readFooter(handle io.ReaderAt) (err error) {
 	defer recoverCorrupt(&err)
 	var head [len(magic)]byte
 	var tail [tailBytes]byte
-	size := f.info.Size()
+	size := f.Size()
 	if size < int64(len(head)+len(tail)) {
 		return fmt.Errorf("not a Parquet file, or a truncated one: it has only %d bytes", size)
 	}
@@ -135,19 +133,3 @@ func (f *File) RowGroups() int { return len(f.meta.RowGroups) }
 
 // Rows returns the number of rows in a row group.
 func (f *File) Rows(rowGroup int) int64 { return f.meta.RowGroups[rowGroup].NumRows }
-
-// Open opens the file for reading, if it is still the one whose footer was read.
-func (f *File) Open() (*os.File, error) {
-	handle, err := os.Open(f.Path)
-	if err != nil {
-		return nil, err
-	}
-	now, err := handle.Stat()
-	if err == nil && (now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime())) {
-		err = fmt.Errorf("%s changed during the query", f.Path)
-	}
-	if err != nil {
-		return nil, errors.Join(err, handle.Close())
-	}
-	return handle, nil
-}

@@ -80,7 +80,7 @@ func (f *File) storedPages(scratch *Scratch, handle io.ReaderAt, rowGroup int, l
 		start = at
 	}
 	// The chunk's size is not used: old writers understate it.
-	return storedPages{scratch: scratch, file: handle, offset: start, end: f.info.Size(), codec: compress.Compression(chunk.Codec), optional: l.optional}
+	return storedPages{scratch: scratch, file: handle, offset: start, end: f.Size(), codec: compress.Compression(chunk.Codec), optional: l.optional}
 }
 
 func (p *storedPages) next() (int, error) {

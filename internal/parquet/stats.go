@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"math"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
@@ -74,7 +75,7 @@ func (f *File) ChunkBytes(rowGroup, field int) int64 {
 // PageBytes estimates the memory that reading a field in a row group takes, from its first page.
 // It is zero if that cannot be read, which the scan will then report.
 func (f *File) PageBytes(rowGroup, field int) int64 {
-	handle, err := f.Open()
+	handle, err := f.Open(context.Background())
 	if err != nil {
 		return 0
 	}

@@ -36,7 +36,7 @@ func (f *File) transcode(handle io.ReaderAt, rowGroup int, l *leaf, p *transcode
 	defer recoverCorrupt(&err)
 	props := pq.NewReaderProperties(arrowmemory.DefaultAllocator)
 	props.BufferedStreamEnabled = true
-	reader, err := file.NewParquetReader(io.NewSectionReader(handle, 0, f.info.Size()), file.WithMetadata(f.meta), file.WithReadProps(props))
+	reader, err := file.NewParquetReader(io.NewSectionReader(handle, 0, f.Size()), file.WithMetadata(f.meta), file.WithReadProps(props))
 	if err != nil {
 		return err
 	}

@@ -6,12 +6,13 @@ import (
 )
 
 func (q *query) openScan(n *plan.Scan) *fragment {
-	table := q.env.Tables[n.Table.ID]
-	parts := make([]int64, table.Parts())
-	for i := range parts {
-		parts[i] = table.PartRows(i)
+	parts := q.env.Tables[n.Table.ID].Parts()
+	rows := make([]int64, len(parts))
+	for i, part := range parts {
+		rows[i] = part.Rows
 	}
-	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, true, q.Adaptive)}}
+	wave := aqe.PartTasks(rows, func(part int) bool { return parts[part].Estimated }, q.Adaptive)
+	return &fragment{node: n, waves: []aqe.Wave{wave}}
 }
 
 // threadsFor returns how many workers may run a fragment. One that scans holds a whole page of each
@@ -21,6 +22,6 @@ func (q *query) threadsFor(f *fragment) int {
 	if !ok {
 		return q.Threads
 	}
-	pageBytes := q.env.Tables[scan.Table.ID].PageBytes(scan.Fields)
+	pageBytes := q.env.Tables[scan.Table.ID].CursorBytes(scan.Fields)
 	return int(min(int64(q.Threads), max(q.Adaptive.MemoryBytes/2/(pageBytes+1), 1)))
 }

@@ -32,3 +32,33 @@ type Stats struct {
 	Distinct  int64
 	TextBytes int64 // of the mean string
 }
+
+// Files says how to make a table of some files.
+type Files struct {
+	Paths  []string // files, folders, globs and URLs
+	Format Format   // empty if the files' names decide
+	// Options are the named arguments of a function such as read_csv, by lower-case name.
+	Options map[string]Option
+}
+
+// A Format is a kind of file.
+type Format string
+
+// The formats.
+const (
+	Parquet Format = "Parquet"
+	CSV     Format = "CSV"
+	JSON    Format = "JSON"
+	Arrow   Format = "Arrow"
+)
+
+// An Option is the constant value of a named argument: a scalar, a list or a struct.
+type Option struct {
+	Text string // of a scalar, as a cast to VARCHAR spells it
+	// Type is the type that Text names, within an option that gives the types of columns.
+	Type types.Type
+
+	Nested bool
+	Items  []Option // of a list or a struct
+	Keys   []string // of a struct
+}

@@ -1,19 +1,19 @@
 package arrowio
 
 import (
+	"context"
 	"fmt"
-	"os"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/parquet"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
-// A Cursor reads some fields of a table in batches, from one goroutine. A column is decoded only
-// when it is asked for, and only for the rows that are.
-type Cursor struct {
-	table   *Table
+type parquetCursor struct {
+	ctx     context.Context
+	table   *parquetSource
 	fields  []int
 	columns []parquet.Column
 	scratch parquet.Scratch
@@ -21,25 +21,25 @@ type Cursor struct {
 
 	part   *part
 	file   *parquet.File
-	handle *os.File
+	handle storage.Reader
 	left   int64 // rows, counting the current batch
 	batch  int
 }
 
 // NewCursor returns a cursor that takes its buffers from mem, and leaves them for mem's owner to free.
-func (t *Table) NewCursor(fields []int, mem memory.Allocator) *Cursor {
-	return &Cursor{
-		table: t, fields: fields, scratch: parquet.Scratch{Memory: mem},
+func (t *parquetSource) NewCursor(ctx context.Context, fields []int, mem memory.Allocator) Cursor {
+	return &parquetCursor{
+		ctx: ctx, table: t, fields: fields, scratch: parquet.Scratch{Memory: mem},
 		columns: make([]parquet.Column, len(fields)), absent: make([]vector.Vector, len(fields)),
 	}
 }
 
 // Start moves to rows [firstRow, endRow) of a part.
-func (c *Cursor) Start(part int, firstRow, endRow int64) (err error) {
+func (c *parquetCursor) Start(part int, firstRow, endRow int64) (err error) {
 	c.part, c.left, c.batch = &c.table.parts[part], endRow, 0
 	if c.file != c.part.file && len(c.fields) > 0 {
 		c.Close()
-		if c.handle, err = c.part.file.Open(); err != nil {
+		if c.handle, err = c.part.file.Open(c.ctx); err != nil {
 			return err
 		}
 		c.file = c.part.file
@@ -62,7 +62,7 @@ func (c *Cursor) Start(part int, firstRow, endRow int64) (err error) {
 }
 
 // Next moves to a batch of up to maxRows and returns its size, which is zero at the end.
-func (c *Cursor) Next(maxRows int) (int, error) {
+func (c *parquetCursor) Next(maxRows int) (int, error) {
 	c.left -= int64(c.batch)
 	rows := int(min(c.left, int64(maxRows)))
 	for i := 0; i < len(c.columns) && rows > 0; i++ {
@@ -81,7 +81,7 @@ func (c *Cursor) Next(maxRows int) (int, error) {
 }
 
 // Column returns some rows, in ascending order, of the batch's i-th field. It may be called once a batch for each.
-func (c *Cursor) Column(i int, rows []int32) (*vector.Vector, error) {
+func (c *parquetCursor) Column(i int, rows []int32) (*vector.Vector, error) {
 	if c.part.field(c.fields[i]) < 0 {
 		c.absent[i].Fill(c.table.Fields[c.fields[i]].Type.Kind(), types.Value{Null: true}, len(rows))
 		return &c.absent[i], nil
@@ -93,14 +93,14 @@ func (c *Cursor) Column(i int, rows []int32) (*vector.Vector, error) {
 	return v, nil
 }
 
-func (c *Cursor) locate(i int, err error) error {
+func (c *parquetCursor) locate(i int, err error) error {
 	return fmt.Errorf("%s: column %q, row group %d: %w", c.part.file.Path, c.table.Fields[c.fields[i]].Name, c.part.rowGroup, err)
 }
 
 // Close closes the file that is open. It was only read, so that cannot lose anything.
-func (c *Cursor) Close() {
+func (c *parquetCursor) Close() {
 	if c.handle != nil {
-		_ = c.handle.Close()
+		c.handle.Close()
 	}
 	c.file, c.handle = nil, nil
 }
