@@ -43,7 +43,7 @@ func (c *catalog) Names() (names []string) {
 	return names
 }
 
-func (c *catalog) Files(files plan.Files) (*plan.Table, error) {
+func (c *catalog) OpenFiles(files plan.Files) (*plan.Table, error) {
 	name := strings.Join(files.Paths, ", ")
 	if !c.allowAnyPath {
 		return nil, fmt.Errorf("%q is not a registered table, and SQL may name files only with the option AllowAnyPath", name)

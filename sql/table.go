@@ -15,8 +15,19 @@ type Catalog interface {
 	Named(name string) (*plan.Table, error)
 	// Names lists the tables.
 	Names() []string
-	// Files returns the table that some files, folders or globs make up.
-	Files(files plan.Files) (*plan.Table, error)
+}
+
+// A FileCatalog is a Catalog that lets SQL name files.
+type FileCatalog interface {
+	OpenFiles(files plan.Files) (*plan.Table, error)
+}
+
+func (b *binder) openFiles(files plan.Files) (*plan.Table, error) {
+	catalog, ok := b.catalog.(FileCatalog)
+	if !ok {
+		return nil, b.errorf("no such file: %s", files.Paths[0])
+	}
+	return catalog.OpenFiles(files)
 }
 
 // storedTable binds a table or a path, and returns its default alias.
@@ -26,7 +37,7 @@ func (b *binder) storedTable(name string) (plan.Node, string, error) {
 		if !strings.HasPrefix(b.text[b.position:], "'") && !strings.ContainsAny(name, `./\*`) {
 			return nil, "", b.errorf("unknown table %q%s", name, choices(name, "tables", b.catalog.Names()))
 		}
-		table, err = b.catalog.Files(plan.Files{Paths: []string{name}})
+		table, err = b.openFiles(plan.Files{Paths: []string{name}})
 		name, _, _ = strings.Cut(filepath.Base(name), ".")
 	}
 	if err != nil {

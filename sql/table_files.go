@@ -51,7 +51,7 @@ func (b *binder) readFiles(function string, format plan.Format, call *ast.Functi
 	if len(files.Paths) == 0 {
 		return nil, b.errorf("%s needs a path or a list of paths", function)
 	}
-	table, err := b.catalog.Files(files)
+	table, err := b.openFiles(files)
 	if err != nil {
 		return nil, err
 	}
