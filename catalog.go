@@ -70,3 +70,9 @@ func (c *catalog) add(table *arrowio.Table) *plan.Table {
 	c.tables = append(c.tables, table)
 	return &table.Table
 }
+
+// settle binds a statement. bind returns the statement's logical plan, or nil if it has none.
+func (c *catalog) settle(bind func() (plan.Node, *plan.IDs, error)) error {
+	_, _, err := bind()
+	return err
+}
