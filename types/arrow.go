@@ -1,6 +1,9 @@
 package types
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
+)
 
 var arrowTypes = [...]arrow.DataType{
 	BooleanID:     arrow.FixedWidthTypes.Boolean,
@@ -22,6 +25,8 @@ var arrowTypes = [...]arrow.DataType{
 	TimestampTZID: &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
 	TimestampNSID: &arrow.TimestampType{Unit: arrow.Nanosecond},
 	IntervalID:    arrow.FixedWidthTypes.MonthDayNanoInterval,
+	UUIDID:        extensions.NewUUIDType(),
+	JSONID:        &extensions.JSONType{ExtensionBase: arrow.ExtensionBase{Storage: arrow.BinaryTypes.String}},
 }
 
 // Arrow returns the Arrow type of t. HUGEINT becomes decimal128(38, 0) and a bare NULL an int32.
@@ -33,14 +38,53 @@ func (t Type) Arrow() arrow.DataType {
 		return Decimal(MaxPrecision, 0).Arrow()
 	case DecimalID:
 		return &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+	case ListID:
+		return arrow.ListOf(t.Elem().Arrow())
+	case MapID:
+		return arrow.MapOf(t.MapKey().Arrow(), t.MapValue().Arrow())
+	case StructID:
+		fields := make([]arrow.Field, len(t.Fields()))
+		for i, f := range t.Fields() {
+			fields[i] = arrow.Field{Name: f.Name, Type: f.Type.Arrow(), Nullable: true}
+		}
+		return arrow.StructOf(fields...)
 	}
 	return arrowTypes[t.ID]
 }
 
+// Stored returns a flat type that holds the stored values of t unchanged, for those who only carry them.
+func (t Type) Stored() Type {
+	switch {
+	case t.ID == UUIDID:
+		return HugeInt
+	case t.ID == JSONID || t.IsNested():
+		return Blob
+	}
+	return t
+}
+
 // FromArrow returns the type whose Arrow type is dt, if there is one.
 func FromArrow(dt arrow.DataType) (Type, bool) {
-	if d, ok := dt.(*arrow.Decimal128Type); ok {
-		return Decimal(int(d.Precision), int(d.Scale)), 0 <= d.Scale && d.Scale <= d.Precision
+	switch dt := dt.(type) {
+	case *arrow.Decimal128Type:
+		return Decimal(int(dt.Precision), int(dt.Scale)), 0 <= dt.Scale && dt.Scale <= dt.Precision
+	case *arrow.ListType:
+		elem, ok := FromArrow(dt.Elem())
+		return List(elem), ok
+	case *arrow.MapType:
+		key, keyOK := FromArrow(dt.KeyType())
+		value, valueOK := FromArrow(dt.ItemType())
+		return Map(key, value), keyOK && valueOK
+	case *arrow.StructType:
+		fields := make([]Field, dt.NumFields())
+		for i, f := range dt.Fields() {
+			t, ok := FromArrow(f.Type)
+			if !ok {
+				return Null, false
+			}
+			fields[i] = Field{f.Name, t}
+		}
+		return Struct(fields...), true
 	}
 	for id, candidate := range arrowTypes {
 		if candidate != nil && arrow.TypeEqual(candidate, dt) {

@@ -1,5 +1,7 @@
 package types
 
+import "slices"
+
 // Common returns the type that values of a and b both convert to without being asked.
 func Common(a, b Type) (Type, bool) {
 	if a.ID > b.ID {
@@ -28,6 +30,10 @@ func Common(a, b Type) (Type, bool) {
 		return a, true
 	case a.IsInstant() && b.IsInstant():
 		return b, true
+	case a == Varchar && b == JSON:
+		return a, true
+	case a.IsNested() && a.ID == b.ID:
+		return commonNested(a, b)
 	}
 	return Null, false
 }
@@ -44,4 +50,31 @@ func commonInteger(a, b Type) Type {
 func (t Type) holdsRangeOf(u Type) bool {
 	least, greatest := u.Bounds()
 	return t.Holds(least) && t.Holds(greatest)
+}
+
+// commonNested matches the fields of structs by name, and keeps those that only one has.
+// A tuple's are matched by position.
+func commonNested(a, b Type) (_ Type, ok bool) {
+	if a.ID != StructID {
+		elem, ok := Common(a.Elem(), b.Elem())
+		return nest(a.ID, []Field{{Type: elem}}), ok
+	}
+	if a.IsTuple() {
+		a, b = b, a
+	}
+	if b.IsTuple() && len(a.Fields()) != len(b.Fields()) {
+		return Null, false
+	}
+	fields := slices.Clone(a.Fields())
+	for at, f := range b.Fields() {
+		if !b.IsTuple() {
+			at = a.FieldIndex(f.Name)
+		}
+		if at < 0 {
+			fields = append(fields, f)
+		} else if fields[at].Type, ok = Common(fields[at].Type, f.Type); !ok {
+			return Null, false
+		}
+	}
+	return Struct(fields...), true
 }

@@ -24,7 +24,7 @@ func (t Type) Append(dst []byte, v Value) []byte {
 		return appendFloat(dst, v.Float(), 64)
 	case DecimalID:
 		return t.appendDecimal(dst, v.Exact())
-	case VarcharID:
+	case VarcharID, JSONID:
 		return append(dst, v.Str...)
 	case BlobID:
 		return appendBlob(dst, v.Str)
@@ -34,6 +34,10 @@ func (t Type) Append(dst []byte, v Value) []byte {
 		return appendClock(dst, v.Int, MicrosPerSecond)
 	case IntervalID:
 		return appendDuration(dst, Unpack(v.Wide))
+	case UUIDID:
+		return appendUUID(dst, v)
+	case StructID, ListID, MapID:
+		return t.appendNested(dst, v.Str)
 	}
 	return v.Exact().Append(dst)
 }

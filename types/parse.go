@@ -15,6 +15,8 @@ func (t Type) Parse(text string) (Value, bool) {
 		return parseBlob(text)
 	case BooleanID:
 		return parseBool(text)
+	case UUIDID:
+		return parseUUID(text)
 	}
 	text = strings.TrimSpace(text)
 	switch {

@@ -3,7 +3,7 @@ package types
 
 import "fmt"
 
-// An ID names a SQL type, apart from a decimal's precision and scale.
+// An ID names a SQL type, apart from a decimal's precision and scale and a nested type's children.
 type ID uint8
 
 // The SQL types. The zero ID is the type of a bare NULL.
@@ -30,12 +30,18 @@ const (
 	TimestampTZID
 	TimestampNSID
 	IntervalID
+	UUIDID
+	JSONID
+	StructID
+	ListID
+	MapID
 )
 
 // A Type is a SQL type. Types compare with ==.
 type Type struct {
 	ID               ID
-	Precision, Scale uint8 // decimals only
+	Precision, Scale uint8     // decimals only
+	children         *children // nested types only
 }
 
 // The types without parameters.
@@ -61,6 +67,8 @@ var (
 	TimestampTZ = Type{ID: TimestampTZID} // microseconds since 1970, shown in UTC
 	TimestampNS = Type{ID: TimestampNSID} // nanoseconds since 1970
 	Interval    = Type{ID: IntervalID}    // a packed Duration
+	UUID        = Type{ID: UUIDID}        // see UUIDValue
+	JSON        = Type{ID: JSONID}        // text that is valid JSON
 )
 
 const (
@@ -122,11 +130,19 @@ var facts = [...]struct {
 	TimestampTZID: {name: "TIMESTAMP WITH TIME ZONE"},
 	TimestampNSID: {name: "TIMESTAMP_NS"},
 	IntervalID:    {name: "INTERVAL", kind: WideKind},
+	UUIDID:        {name: "UUID", kind: WideKind},
+	JSONID:        {name: "JSON", kind: StringKind},
+	StructID:      {name: "STRUCT", kind: StringKind},
+	ListID:        {name: "LIST", kind: StringKind},
+	MapID:         {name: "MAP", kind: StringKind},
 }
 
 func (t Type) String() string {
-	if t.ID == DecimalID {
+	switch {
+	case t.ID == DecimalID:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case t.IsNested():
+		return t.nestedName()
 	}
 	return facts[t.ID].name
 }
@@ -199,8 +215,10 @@ func (t Type) Contains(u Type) bool {
 		return true
 	case t.Kind() != u.Kind():
 		return false
+	case t.IsNested():
+		return t.containsNested(u)
 	case t.IsExact() && (u.IsExact() || u == Boolean):
 		return t.Scale == u.Scale && t.holdsRangeOf(u)
 	}
-	return t == Double || t == TimestampTZ && u == Timestamp || t == Timestamp && u == TimestampTZ
+	return t == Double || t == Varchar && u == JSON || t == TimestampTZ && u == Timestamp || t == Timestamp && u == TimestampTZ
 }

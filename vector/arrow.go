@@ -89,9 +89,18 @@ func LowWords(buf *[]int64, src []types.Int128) []int64 {
 	return dst
 }
 
-// FromArrow fills v with rows [from, to) of arr, whose type KindOf accepts. Strings point into arr.
+// FromArrow fills v with rows [from, to) of arr, whose type KindOf or types.FromArrow accepts.
+// Strings point into arr.
 func (v *Vector) FromArrow(arr arrow.Array, from, to int) {
-	kind, _ := KindOf(arr.DataType())
+	if extension, ok := arr.(array.ExtensionArray); ok {
+		arr = extension.Storage()
+	}
+	kind := types.WideKind
+	if arrow.IsNested(arr.DataType().ID()) {
+		kind = types.StringKind
+	} else if arr.DataType().ID() != arrow.FIXED_SIZE_BINARY {
+		kind, _ = KindOf(arr.DataType())
+	}
 	v.Reset(kind, to-from)
 	if from == to {
 		return
@@ -109,6 +118,14 @@ func (v *Vector) FromArrow(arr arrow.Array, from, to int) {
 		for i := range v.strings {
 			v.strings[i] = arr.ValueString(from + i)
 		}
+	case *array.FixedSizeBinary:
+		for i := range v.Wides {
+			v.Wides[i] = types.UUIDValue([16]byte(arr.Value(from + i))).Wide
+		}
+	case *array.Struct:
+		v.fromArrowStructs(arr, from, to)
+	case array.ListLike:
+		v.fromArrowLists(arr, from, to)
 	default:
 		data := arr.Data()
 		size := data.DataType().(arrow.FixedWidthDataType).Bytes()
@@ -179,7 +196,24 @@ func (v *Vector) toArrow(dt arrow.DataType, mem arrowmemory.Allocator) (arrow.Ar
 		buffers = buffers[:0]
 		nulls = v.rows - packBits(allocate(int(bitutil.BytesForBits(int64(v.rows)))), v.Nulls, false)
 	}
+	var children []arrow.ArrayData
+	defer func() {
+		for _, child := range children {
+			child.Release()
+		}
+	}()
+	defer func() { arrowmemory.ReleaseBuffers(buffers) }()
 	switch {
+	case arrow.IsNested(dt.ID()):
+		var err error
+		if children, err = v.toArrowChildren(dt.(arrow.NestedType), mem, allocate); err != nil {
+			return nil, err
+		}
+	case v.Kind == types.WideKind && dt.ID() == arrow.EXTENSION:
+		uuids := memory.Cast[[16]byte](allocate(16 * v.rows))
+		for i, value := range v.Wides {
+			uuids[i] = types.Value{Wide: value}.UUID()
+		}
 	case v.Kind == types.StringKind:
 		total := v.TextBytes()
 		if total > math.MaxInt32 {
@@ -194,9 +228,8 @@ func (v *Vector) toArrow(dt arrow.DataType, mem arrowmemory.Allocator) (arrow.Ar
 		size := dt.(arrow.FixedWidthDataType).Bytes()
 		v.pack(dt.ID(), allocate(size*v.rows), size)
 	}
-	data := array.NewData(dt, v.rows, buffers, nil, nulls, 0)
+	data := array.NewData(dt, v.rows, buffers, children, nulls, 0)
 	defer data.Release()
-	arrowmemory.ReleaseBuffers(buffers)
 	return array.MakeFromData(data), nil
 }
 

@@ -71,6 +71,7 @@ type Vector struct {
 		strings []string
 		codes   []int32
 		nulls   []bool
+		text    []byte // of nested values that came from Arrow
 	}
 }
 
