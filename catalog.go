@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -18,13 +21,37 @@ type catalog struct {
 	registered   map[string]registration
 	allowAnyPath bool
 
+	threads     int
+	memory      *memory.Account
+	temporaries storage.Temporaries
+
 	tables []*arrowio.Table // by id
 	opened map[string]*arrowio.Table
 }
 
 // newCatalog returns a catalog of the tables that are registered now. The caller holds e.mu.
 func (e *Engine) newCatalog(ctx context.Context) *catalog {
-	return &catalog{ctx: ctx, registered: maps.Clone(e.tables), allowAnyPath: e.options.AllowAnyPath, opened: map[string]*arrowio.Table{}}
+	c := &catalog{
+		ctx: ctx, registered: maps.Clone(e.tables), allowAnyPath: e.options.AllowAnyPath,
+		threads: e.budget.threads, memory: e.pool.NewAccount(), opened: map[string]*arrowio.Table{},
+	}
+	if len(e.options.SpillDirs) > 0 {
+		c.temporaries.Dir = e.options.SpillDirs[0]
+	}
+	return c
+}
+
+func (c *catalog) resources() arrowio.Resources {
+	if c.memory == nil {
+		return arrowio.Resources{Threads: runtime.GOMAXPROCS(0), Memory: memory.Heap{}, TempFile: c.temporaries.Create}
+	}
+	return arrowio.Resources{Threads: c.threads, Memory: c.memory, TempFile: c.temporaries.Create}
+}
+
+// close frees what opening the tables took. No task may be running. Repeated calls are harmless.
+func (c *catalog) close() {
+	c.memory.Close()
+	c.temporaries.Close()
 }
 
 func (c *catalog) Named(name string) (*plan.Table, error) {
@@ -54,7 +81,7 @@ func (c *catalog) OpenFiles(files plan.Files) (*plan.Table, error) {
 func (c *catalog) open(name string, files plan.Files) (*plan.Table, error) {
 	key := fmt.Sprintf("%q %#v", name, files)
 	if c.opened[key] == nil {
-		table, err := arrowio.OpenFiles(cmp.Or(c.ctx, context.Background()), name, files)
+		table, err := arrowio.OpenFiles(cmp.Or(c.ctx, context.Background()), name, files, c.resources())
 		if err != nil {
 			return nil, err
 		}

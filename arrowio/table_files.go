@@ -3,10 +3,12 @@ package arrowio
 import (
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
 )
@@ -28,11 +30,11 @@ func formatOf(name string) (format plan.Format, stem string) {
 
 // OpenTable returns the table that some files, folders and globs make up.
 func OpenTable(name string, paths []string) (*Table, error) {
-	return OpenFiles(context.Background(), name, plan.Files{Paths: paths})
+	return OpenFiles(context.Background(), name, plan.Files{Paths: paths}, Resources{Threads: 1, Memory: memory.Heap{}})
 }
 
 // OpenFiles returns the table that some files make up.
-func OpenFiles(ctx context.Context, name string, request plan.Files) (*Table, error) {
+func OpenFiles(ctx context.Context, name string, request plan.Files, resources Resources) (*Table, error) {
 	paths, err := expand(request.Paths)
 	if err != nil {
 		return nil, err
@@ -63,4 +65,12 @@ func OpenFiles(ctx context.Context, name string, request plan.Files) (*Table, er
 		t.Rows += part.Rows
 	}
 	return t, nil
+}
+
+// Resources are what opening a table may use. What is taken from them lasts until the statement ends.
+type Resources struct {
+	Threads int
+	Memory  memory.Allocator
+	// TempFile returns an empty file, which the caller neither closes nor removes.
+	TempFile func() (*os.File, error)
 }
