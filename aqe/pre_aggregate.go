@@ -21,7 +21,7 @@ func PreAggregate(pairs float64, inputRows int64, s Settings) Decision {
 // AggregateBelow returns the equal of a partial aggregate of a projection of an inner join, whose sides are each
 // combined first and then passed to shuffle. A combined row counts the rows that it stands for, so a pair
 // stands for the product of two counts.
-func AggregateBelow(above *plan.Aggregate, project *plan.Project, j *plan.Join, ids *plan.IDs, shuffle func(side plan.Node, keys []plan.Column) plan.Node) *plan.Aggregate {
+func AggregateBelow(above *plan.Aggregate, project *plan.Project, j *plan.Join, ids *plan.IDs, shuffle func(side *plan.Aggregate, keys []plan.Column) plan.Node) *plan.Aggregate {
 	exprOf := func(c plan.Column) *plan.Expr { return project.Exprs[plan.Position(project.Output, c.ID)] }
 	leftKeys, rightKeys := j.KeyColumns()
 	needed := slices.Concat(leftKeys, rightKeys, plan.Inputs(j.Conditions...))

@@ -55,10 +55,17 @@ func (q *query) preAggregate(ctx context.Context, f *fragment, partial *plan.Agg
 		f.decisions = append(f.decisions, decision)
 		return f, partial, nil
 	}
-	partial = aqe.AggregateBelow(partial, project, j, q.ids, func(side plan.Node, keys []plan.Column) plan.Node {
+	partial = aqe.AggregateBelow(partial, project, j, q.ids, func(side *plan.Aggregate, keys []plan.Column) plan.Node {
 		size := q.env.Shuffle(plan.Source(side).(*plan.Shuffled).ID).Measured.Size
 		rows := float64(max(size.Rows, 1))
-		return &plan.Exchange{Input: side, ID: q.newID(), Keys: keys, Nulls: plan.DropNulls, Rows: rows, MaxRows: rows, RowBytes: float64(size.Bytes) / rows}
+		x := plan.Exchange{Input: side, ID: q.newID(), Keys: side.Keys, Rows: rows, MaxRows: rows, RowBytes: float64(size.Bytes) / rows}
+		// Each group must come out once, since the pairs grow with the square of what a combiner repeats.
+		whole := &plan.Aggregate{Input: new(x), Keys: side.Keys}
+		for _, call := range side.Calls {
+			whole.Calls = append(whole.Calls, plan.AggregateCall{Func: call.Func.Merge(), Arg: call.Output, Output: call.Output})
+		}
+		x.Input, x.ID, x.Keys, x.Nulls = whole, q.newID(), keys, plan.DropNulls
+		return &x
 	})
 	combined, err := q.open(ctx, partial.Input)
 	if err != nil {
