@@ -4,6 +4,7 @@ package exec
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -76,7 +77,7 @@ func (e *Env) Shuffle(id int) *Shuffle { return e.shuffles[id] }
 func (e *Env) newShuffle(n *plan.Exchange, seed uint64) (*Shuffle, error) {
 	s := &Shuffle{Node: n, mem: e.Memory.Child(), matched: map[int]matchBits{}}
 	opts := exchange.Options{
-		Schema: Schema(n.Columns()), Keys: plan.Positions(n.Columns(), n.Keys), Partitions: n.Partitions, Seed: seed,
+		Schema: storedSchema(n.Columns()), Keys: plan.Positions(n.Columns(), n.Keys), Partitions: n.Partitions, Seed: seed,
 		NullKeys:    [...]exchange.NullKeys{plan.HashNulls: exchange.HashNulls, plan.DropNulls: exchange.DropNulls, plan.SetNullsApart: exchange.SetNullsApart}[n.Nulls],
 		BufferBytes: e.BufferBytes, Memory: s.mem, Disk: e.Disk, Compression: e.Compression,
 	}
@@ -137,6 +138,15 @@ func (e *Env) Close() error {
 		return fmt.Errorf("removing spill files: %w", err)
 	}
 	return nil
+}
+
+// storedSchema is the schema of an exchange, in which nested values stay encoded.
+func storedSchema(columns []plan.Column) *arrow.Schema {
+	stored := slices.Clone(columns)
+	for i, c := range stored {
+		stored[i].Type = c.Type.Stored()
+	}
+	return Schema(stored)
 }
 
 // Schema returns the Arrow schema of some columns.
