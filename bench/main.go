@@ -49,11 +49,11 @@ func main() {
 replay: simulate the measured tasks on 64 and 1,024 slots, with adaptivity on and off
 balance: the longest task of each large stage, when planning for 64 slots
 adaptivity: time with adaptivity on and off, on uniform data`)
-	flag.StringVar(&o.suites, "suite", "", "comma-separated `names` out of skew, uniform and tpch (default: by mode)")
-	flag.StringVar(&o.queries, "queries", "", "comma-separated `names`, such as agg_zipf,q1, or all (default: the skew queries without windows, and nine of TPC-H)")
+	flag.StringVar(&o.suites, "suite", "", "comma-separated `names` out of skew, uniform, tpch and tpcds (default: by mode)")
+	flag.StringVar(&o.queries, "queries", "", "comma-separated `names`, such as agg_zipf,q1,ds72 (default: all)")
 	flag.Int64Var(&o.size.Rows, "rows", 10_000_000, "rows in the skew suite's largest table")
 	flag.Int64Var(&o.size.Seed, "seed", 1, "seed of the skew suite")
-	flag.Float64Var(&o.size.Scale, "scale", 1, "TPC-H scale factor")
+	flag.Float64Var(&o.size.Scale, "scale", 1, "scale factor of TPC-H and TPC-DS")
 	flag.StringVar(&o.dataDir, "data", "data", "`folder` that keeps the generated tables")
 	flag.IntVar(&o.runs, "runs", 5, "runs of each query; times are their median")
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")
@@ -116,9 +116,8 @@ func prepare(db *duck.DB, o options) (jobs []job, err error) {
 			return nil, err
 		}
 		suite.Queries = slices.DeleteFunc(suite.Queries, func(q workload.Query) bool {
-			unknown = slices.DeleteFunc(unknown, func(name string) bool { return name == q.Name || name == "all" })
-			chosen := slices.Contains(names, q.Name) || slices.Contains(names, "all") || len(names) == 0 && q.Default
-			return !chosen
+			unknown = slices.DeleteFunc(unknown, func(name string) bool { return name == q.Name })
+			return len(names) > 0 && !slices.Contains(names, q.Name)
 		})
 		if len(suite.Queries) > 0 {
 			suites = append(suites, suite)

@@ -20,6 +20,8 @@ func (p *planner) cut(n plan.Node) plan.Node {
 		return p.cutJoin(*n)
 	case *plan.Sort:
 		return n.With(p.exchange(plan.Exchange{Input: p.cut(n.Input), Route: plan.ByRange, Order: n.Keys}))
+	case *plan.Shared:
+		return &plan.Shared{ID: n.ID, Rows: p.shared[n.ID].node, Output: n.Output}
 	case *plan.Window:
 		return p.cutWindow(n)
 	case *plan.Limit:
@@ -63,6 +65,10 @@ func (p *planner) cutLimit(limit *plan.Limit) plan.Node {
 	case *plan.Project:
 		// Fewer rows to compute, and a sort may lie beneath.
 		return input.With(p.cutLimit(&plan.Limit{Input: input.Input, Count: limit.Count, Offset: limit.Offset}))
+	case *plan.Recursion:
+		bounded := *input
+		bounded.Enough = kept
+		limit = &plan.Limit{Input: &bounded, Count: limit.Count, Offset: limit.Offset}
 	case *plan.Sort:
 		if kept > 0 && kept <= maxTopRows && float64(kept-1)*p.rowBytes(input) <= maxTopBytes {
 			candidates := &plan.Sort{Input: p.cut(input.Input), Keys: input.Keys, Limit: kept, Partial: true}

@@ -24,6 +24,7 @@ type columnEstimate struct {
 
 const (
 	unknownSelectivity = 0.25
+	unknownRows        = 1000
 	unknownTextBytes   = 24
 )
 
@@ -62,6 +63,13 @@ func (p *planner) derive(n plan.Node) estimate {
 	case *plan.Project:
 		for i, c := range n.Output {
 			e.columns[c.ID] = e.of(n.Exprs[i])
+		}
+	case *plan.Shared:
+		e = p.estimate(p.shared[n.ID].node)
+		e.maxRows = min(e.maxRows, 16*e.rows)
+	case *plan.Previous:
+		if e.rows = unknownRows; n.AllRounds {
+			e.rows *= unknownRows
 		}
 	case *plan.Union:
 		e.rows, e.maxRows = 0, 0

@@ -60,7 +60,8 @@ func (p *planner) joinGreedily(inputs []plan.Node, conditions []*plan.Expr) plan
 		inputs = slices.DeleteFunc(inputs, func(n plan.Node) bool { return n == best.join.Left || n == best.join.Right })
 		inputs = append(inputs, p.chooseSides(best.join))
 	}
-	return inputs[0]
+	// What is left is volatile.
+	return plan.Where(inputs[0], conditions...)
 }
 
 func (p *planner) pair(left, right plan.Node, conditions []*plan.Expr) pairing {
@@ -100,7 +101,7 @@ func equalities(j *plan.Join) (pairs [][2]*plan.Expr, rest []*plan.Expr) {
 }
 
 func orZero(e *plan.Expr) *plan.Expr {
-	return &plan.Expr{Op: plan.Coalesce, Type: e.Type, Args: []*plan.Expr{e, plan.Const(e.Type, types.Value{})}}
+	return plan.FirstOf(e, plan.Const(e.Type, types.Value{}))
 }
 
 func (p *planner) chooseSides(n *plan.Join) plan.Node {

@@ -21,6 +21,22 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 			union.Branches = append(union.Branches, prune(branch, union.Output))
 		}
 		return union.With(union.Branches...)
+	case *plan.Shared:
+		shared := *n
+		shared.Output = among(n.Output, needed)
+		return &shared
+	case *plan.Recursion:
+		needed = n.Output
+	case *plan.Expand:
+		expand, inputs := &plan.Expand{Output: among(n.Output, needed)}, []plan.Column(nil)
+		for _, branch := range n.Branches {
+			var kept []*plan.Expr
+			for _, at := range plan.Positions(n.Output, expand.Output) {
+				kept = append(kept, branch[at])
+			}
+			expand.Branches, inputs = append(expand.Branches, kept), append(inputs, plan.Inputs(kept...)...)
+		}
+		return expand.With(prune(n.Input, inputs))
 	case *plan.Filter:
 		input := prune(n.Input, slices.Concat(needed, plan.Inputs(n.Conditions...)))
 		return &plan.Filter{Input: input, Conditions: n.Conditions, Output: among(n.Output, needed)}
@@ -30,6 +46,9 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 			project.Exprs = append(project.Exprs, n.Exprs[at])
 		}
 		project.Input = prune(n.Input, plan.Inputs(project.Exprs...))
+		if below, ok := project.Input.(*plan.Project); ok && (onlyRenames(project) || onlyRenames(below)) {
+			project.Input, project.Exprs = below.Input, outputsOf(below).inAll(project.Exprs)
+		}
 		if slices.EqualFunc(project.Exprs, plan.Refs(project.Output), (*plan.Expr).Same) {
 			return plan.Keep(project.Input, project.Output)
 		}
@@ -55,6 +74,11 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 		}
 	}
 	return plan.MapInputs(n, func(input plan.Node) plan.Node { return pruneExactly(input, needed) })
+}
+
+// onlyRenames reports whether a projection's values are columns, each a different one.
+func onlyRenames(n *plan.Project) bool {
+	return len(plan.Inputs(n.Exprs...)) == len(n.Exprs) && !slices.ContainsFunc(n.Exprs, func(e *plan.Expr) bool { return e.Op != plan.ColumnRef })
 }
 
 // pruneExactly is prune for an input that is stored, where a spare column would cost memory.

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -14,22 +15,25 @@ func pushFilters(n plan.Node, conditions []*plan.Expr) plan.Node {
 	}
 	switch n := n.(type) {
 	case *plan.Filter:
-		return pushFilters(n.Input, distinctConjuncts(n.Conditions, conditions))
+		return plan.Keep(pushFilters(n.Input, distinctConjuncts(n.Conditions, conditions)), n.Output)
 	case *plan.Scan:
 		scan := *n
 		scan.Filters = distinctConjuncts(n.Filters, conditions)
 		return &scan
 	case *plan.Project:
+		outputs := outputsOf(n)
 		below, above := split(conditions, func(e *plan.Expr) bool {
-			inlined := inline(e, n)
+			inlined := e.Rewrite(outputs.inTop)
 			return size(inlined) <= size(e)+maxInlinedSize && inlined.Within(n.Input.Columns())
 		})
 		for i, e := range below {
-			below[i] = simplify(inline(e, n))
+			below[i] = simplify(e.Rewrite(outputs.inTop))
 		}
 		return plan.Where(n.With(pushFilters(n.Input, distinctConjuncts(below))), above...)
 	case *plan.Sort:
 		return n.With(pushFilters(n.Input, conditions))
+	case *plan.Shared:
+		return pushToShared(*n, conditions)
 	case *plan.Union:
 		return pushThroughUnion(n, conditions)
 	case *plan.Aggregate:
@@ -81,11 +85,13 @@ func size(e *plan.Expr) (parts int) {
 	return parts
 }
 
+func isVolatile(e *plan.Expr) bool { return e.Op == plan.Volatile }
+
 func isNeverTrue(e *plan.Expr) bool { return isConstant(e) && e.Value.Int == 0 }
 
 func distinctConjuncts(lists ...[]*plan.Expr) (conjuncts []*plan.Expr) {
 	for _, e := range plan.Test(plan.And, slices.Concat(lists...)...).Conjuncts() {
-		if !slices.ContainsFunc(conjuncts, e.Same) {
+		if !slices.ContainsFunc(conjuncts, e.Same) || e.Any(isVolatile) {
 			conjuncts = append(conjuncts, e)
 		}
 	}
@@ -101,16 +107,6 @@ func split[T any](items []T, test func(T) bool) (passed, failed []T) {
 		}
 	}
 	return passed, failed
-}
-
-// inline restates e, which reads a projection's output, in terms of its input.
-func inline(e *plan.Expr, project *plan.Project) *plan.Expr {
-	return e.Rewrite(func(part *plan.Expr) *plan.Expr {
-		if part.Op == plan.ColumnRef {
-			return project.Exprs[plan.Position(project.Output, part.Column)]
-		}
-		return part
-	})
 }
 
 func pushThroughJoin(j plan.Join, where []*plan.Expr) plan.Node {
@@ -238,5 +234,5 @@ func isNullWith(e *plan.Expr, columns []plan.Column) bool {
 	case plan.And, plan.Or, plan.IsNull, plan.NotDistinct, plan.Case, plan.Coalesce:
 		return false
 	}
-	return slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return isNullWith(arg, columns) })
+	return !function.TakesNulls(e) && slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return isNullWith(arg, columns) })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/internal/eval"
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
@@ -115,8 +116,4 @@ func factor(alternatives []*plan.Expr) *plan.Expr {
 }
 
 // mayFail reports whether some row could make e raise an error.
-func mayFail(e *plan.Expr) bool {
-	return e.Any(func(part *plan.Expr) bool {
-		return part.Op == plan.Call && part.Name != "like" || part.Op == plan.Cast && part.Bare() == part
-	})
-}
+func mayFail(e *plan.Expr) bool { return e.Any(function.MayFail) }

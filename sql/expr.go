@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ type exprBinder struct {
 	noAggregatesIn string
 	// prefersAliases lets an alias hide a column that is not a group key.
 	prefersAliases bool
+	current        *selectItem // the item being bound, if any
 }
 
 var comparisons = map[ast.ExpressionType]plan.Op{
@@ -49,7 +51,7 @@ func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
 	case *ast.ConstantExpression:
 		return x.literal(tree)
 	case *ast.FunctionExpression:
-		return x.call(tree)
+		return x.ownerOf(tree).call(tree)
 	case *ast.OperatorExpression:
 		return x.operator(tree)
 	case *ast.CastExpression:
@@ -63,10 +65,7 @@ func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
 	case *ast.ConjunctionExpression:
 		return x.conjunction(tree)
 	case *ast.SubqueryExpression:
-		if tree.SubqueryType == ast.SubqueryScalar {
-			return nil, x.unsupported("a scalar subquery")
-		}
-		return nil, x.unsupported("an EXISTS, IN or ANY subquery, other than as a whole condition of WHERE,")
+		return x.subquery(tree)
 	case *ast.WindowExpression:
 		return x.window(tree)
 	case *ast.ParameterExpression:
@@ -76,9 +75,12 @@ func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
 	case *ast.LambdaExpression:
 		return x.arrow(tree)
 	case *ast.StarExpression:
-		return nil, x.unsupported("* or COLUMNS inside an expression")
+		return x.starValue(tree)
 	case *ast.PositionalReferenceExpression:
-		return nil, x.unsupported("a #n reference")
+		if entries := x.scope.star(""); tree.Index >= 1 && int(tree.Index) <= len(entries) {
+			return entries[tree.Index-1].read()
+		}
+		return nil, x.errorf("FROM has no column number %d", tree.Index)
 	}
 	return nil, x.unsupported("DEFAULT or a type as a value")
 }
@@ -117,7 +119,7 @@ func (x exprBinder) item(at int) (*plan.Expr, error) {
 	if item.tree == nil {
 		return item.column.read()
 	}
-	item.binding, x.prefersAliases = true, false
+	item.binding, x.prefersAliases, x.current = true, false, item
 	defer func() { item.binding = false }()
 	return x.expr(item.tree)
 }
@@ -135,6 +137,12 @@ func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 		alias = x.query.aliased(name)
 	}
 	for s := x.scope; s != nil; s = s.outer {
+		if s.context != nil && alias < 0 {
+			if e, err := s.context.column(ref); !errors.As(err, new(unknownName)) {
+				return e, err
+			}
+			break
+		}
 		at, err := s.find(table, name)
 		if alias >= 0 && (at < 0 && err == nil || x.prefersAliases && (at < 0 || !slices.ContainsFunc(x.query.grouping.keys, s.entries[at].value.Same))) {
 			return x.item(alias)
@@ -165,10 +173,13 @@ func coalesce(args []*plan.Expr) (*plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &plan.Expr{Op: plan.Coalesce, Type: args[0].Type, Args: args}, nil
+	return plan.FirstOf(args...), nil
 }
 
 func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
+	if tree.Type == ast.GroupingFunction {
+		return x.groupingMask(tree.Operands)
+	}
 	if tree.Type == ast.OperatorNot {
 		e, err := x.condition(tree.Operands[0])
 		return plan.Test(plan.Not, e), err

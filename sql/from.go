@@ -21,9 +21,9 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 	)
 	switch tree := tree.(type) {
 	case *ast.EmptyTableRef:
-		return &plan.Values{Rows: make([][]*plan.Expr, 1)}, new(scope), nil
+		return plan.OneRow(), new(scope), nil
 	case *ast.JoinRef:
-		return b.join(tree, outer)
+		return b.aliasedJoin(tree, outer)
 	case *ast.BaseTableRef:
 		sample, alias, aliases = tree.Sample, tree.Alias, tree.ColumnNameAlias
 		node, name, err = b.table(tree, &aliases)
@@ -41,9 +41,6 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 	default:
 		err = b.unsupported("PIVOT or UNPIVOT")
 	}
-	if err == nil {
-		err = b.refuse(feature{sample != nil, "TABLESAMPLE"})
-	}
 	if err != nil {
 		return nil, nil, b.locate(err)
 	}
@@ -53,8 +50,12 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 	s, err := newScope(name, node.Columns(), aliases)
 	if err == nil {
 		describeFields(s, node)
+		node, err = b.sample(node, sample)
 	}
-	return b.hinted(node, name), s, b.locate(err)
+	if err != nil {
+		return nil, nil, b.locate(err)
+	}
+	return b.hinted(node, name), s, nil
 }
 
 // table binds a WITH query, a table or a path, in that order of preference, and returns its default alias.
@@ -66,11 +67,9 @@ func (b *binder) table(tree *ast.BaseTableRef, aliases *[]string) (plan.Node, st
 	name := strings.Join(parts, ".")
 	for c := b.ctes; c != nil; c = c.earlier {
 		if strings.EqualFold(c.name, name) {
-			defer func(visible *cte) { b.ctes = visible }(b.ctes)
-			b.ctes = c.earlier
-			node, err := b.query(c.tree.Query, nil)
-			if n := len(*aliases); n < len(c.tree.Aliases) {
-				*aliases = slices.Concat(*aliases, c.tree.Aliases[n:])
+			node, err := b.use(c)
+			if n := len(*aliases); err == nil && n < len(c.aliases) {
+				*aliases = slices.Concat(*aliases, c.aliases[n:max(n, min(len(c.aliases), len(node.Columns())))])
 			}
 			return node, name, err
 		}
@@ -101,5 +100,9 @@ func (b *binder) values(rows [][]ast.Expr, outer *scope) (plan.Node, error) {
 			values.Rows[r] = append(values.Rows[r], e)
 		}
 	}
-	return values, nil
+	all := slices.Concat(values.Rows...)
+	if plan.Test(plan.And, all...).Within(nil) {
+		return values, nil
+	}
+	return plan.UnionOf(values.Output, slices.Repeat([]plan.Node{plan.OneRow()}, len(rows)), values.Rows), b.requireRowwise("VALUES", all...)
 }

@@ -11,15 +11,19 @@ import (
 type grouping struct {
 	keys  []*plan.Expr
 	calls []groupedCall
+	// sets holds the positions in keys of each grouping set, if there are several.
+	sets  [][]int
+	masks []groupingMask
 }
 
 // build returns the aggregation of input, and the value of each key above it.
 func (g *grouping) build(ids *plan.IDs, input plan.Node) (plan.Node, []*plan.Expr) {
 	node, below := new(plan.Aggregate), plan.Extend(input, ids)
-	values := make([]*plan.Expr, len(g.keys))
+	values, columns := make([]*plan.Expr, len(g.keys)), make([]plan.Column, len(g.keys))
 	for i, key := range g.keys {
 		stored := function.OrderKey(key)
 		column := below.Column(stored)
+		columns[i] = column
 		if values[i] = column.Ref(); stored != key {
 			values[i] = g.call(ids, plan.Min, key, false, key.Type)
 		}
@@ -28,7 +32,10 @@ func (g *grouping) build(ids *plan.IDs, input plan.Node) (plan.Node, []*plan.Exp
 		}
 	}
 	node.Calls = g.callsOn(below)
-	return node.With(below.Node()), values
+	if node.Input = below.Node(); g.sets != nil {
+		return g.bySets(ids, node, columns, values)
+	}
+	return node, values
 }
 
 func (s *selectBinder) bindGroups() error {
@@ -48,7 +55,27 @@ func (s *selectBinder) bindGroups() error {
 		}
 		s.grouping.keys = append(s.grouping.keys, key)
 	}
-	return nil
+	for _, set := range s.tree.GroupSets {
+		if len(s.tree.GroupSets) > 1 {
+			s.grouping.sets = append(s.grouping.sets, set)
+		}
+	}
+	if len(s.grouping.sets)*len(s.grouping.keys) > maxSetKeys {
+		return s.errorf("the grouping sets times their keys are over the limit of %d", maxSetKeys)
+	}
+	return s.requireRowwise("GROUP BY", s.grouping.keys...)
+}
+
+// groupByAll makes a key of each output that reads the input and holds no aggregate.
+func (g *grouping) groupByAll(outputs []*plan.Expr) {
+	isLater := func(e *plan.Expr) bool {
+		return isWindowed(e) || isUnnested(e) || e.Op == plan.ColumnRef && slices.ContainsFunc(g.calls, func(c groupedCall) bool { return c.Output.ID == e.Column })
+	}
+	for _, e := range outputs {
+		if len(plan.Inputs(e)) > 0 && !e.Any(isLater) {
+			g.keys = append(g.keys, e)
+		}
+	}
 }
 
 // afterGrouping returns the rules for HAVING and ORDER BY.
@@ -66,14 +93,17 @@ func (s *selectBinder) aggregate(input plan.Node, outputs []*plan.Expr) (plan.No
 		if having, err = s.afterGrouping().condition(s.tree.Having); err != nil {
 			return nil, nil, err
 		}
+		if err := s.requireRowwise("HAVING", having); err != nil {
+			return nil, nil, err
+		}
 	} else if len(g.keys)+len(g.calls)+len(s.tree.GroupSets) == 0 {
 		return input, outputs, nil
 	}
 	node, keyValues := g.build(s.ids, input)
 	var ungrouped *plan.Expr
-	var restate func(e *plan.Expr) *plan.Expr
-	restate = func(e *plan.Expr) *plan.Expr {
-		if at := slices.IndexFunc(g.keys, e.Same); at >= 0 && e.Op != plan.Constant {
+	var restate func(e *plan.Expr, isOutput bool) *plan.Expr
+	restate = func(e *plan.Expr, isOutput bool) *plan.Expr {
+		if at := slices.IndexFunc(g.keys, e.Same); at >= 0 && (e.Op != plan.Constant || g.sets != nil && isOutput) {
 			return keyValues[at]
 		}
 		if e.Op == plan.ColumnRef && ungrouped == nil && plan.Position(input.Columns(), e.Column) >= 0 {
@@ -82,15 +112,15 @@ func (s *selectBinder) aggregate(input plan.Node, outputs []*plan.Expr) (plan.No
 		restated := *e
 		restated.Args = make([]*plan.Expr, len(e.Args))
 		for i, arg := range e.Args {
-			restated.Args[i] = restate(arg)
+			restated.Args[i] = restate(arg, false)
 		}
 		return &restated
 	}
 	restated := make([]*plan.Expr, len(outputs))
 	for i, e := range outputs {
-		restated[i] = restate(e)
+		restated[i] = restate(e, i < len(s.items))
 	}
-	node = plan.Where(node, restate(having).Conjuncts()...)
+	node = plan.Where(node, restate(having, false).Conjuncts()...)
 	if ungrouped != nil {
 		if position, known := s.positions[ungrouped]; known {
 			s.position = position

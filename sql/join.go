@@ -20,8 +20,6 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	if err := b.refuse(
 		feature{!known, string(tree.JoinType) + " JOIN"},
 		feature{!slices.Contains([]ast.JoinRefType{ast.JoinRefRegular, ast.JoinRefNatural, ast.JoinRefCross, ast.JoinRefAsof}, tree.RefType), string(tree.RefType) + " JOIN"},
-		feature{tree.Alias != "" || len(tree.ColumnNameAlias) > 0, "an alias for a join"},
-		feature{tree.Sample != nil, "TABLESAMPLE"},
 	); err != nil {
 		return nil, nil, err
 	}
@@ -29,13 +27,12 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	if err != nil {
 		return nil, nil, err
 	}
-	// The right side sees the left, so that a lateral reference gets an error that names it.
 	right, rightScope, err := b.from(tree.Right, &scope{entries: leftScope.entries, outer: outer})
 	if err != nil {
 		return nil, nil, err
 	}
-	if slices.ContainsFunc(freeColumns(right), func(c plan.Column) bool { return plan.Position(left.Columns(), c.ID) >= 0 }) {
-		return nil, nil, b.unsupported("a LATERAL reference to an earlier table")
+	if readsFrom(plan.FreeColumns(right), left) && (kind == plan.RightJoin || kind == plan.FullJoin || tree.RefType == ast.JoinRefAsof) {
+		return nil, nil, b.errorf("the right side of a RIGHT, FULL or ASOF join cannot read the columns of the left")
 	}
 	using := tree.UsingColumns
 	if tree.RefType == ast.JoinRefNatural {
@@ -54,6 +51,17 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	both := &scope{entries: slices.Concat(leftScope.entries, rightScope.entries), outer: outer}
 	if tree.Condition != nil {
 		on, err := exprBinder{binder: b, scope: both, noAggregatesIn: "ON"}.condition(tree.Condition)
+		if err == nil {
+			err = b.requireRowwise("ON", on)
+		}
+		if err == nil && kind == plan.FullJoin {
+			// Outer columns count as the left's, which is where decorrelation puts them.
+			spansSides := func(e *plan.Expr) bool {
+				read := plan.Inputs(e)
+				return e.Query != nil && readsFrom(read, right) && slices.Contains(plan.Positions(right.Columns(), read), -1)
+			}
+			err = b.refuse(feature{on.Any(spansSides), "a subquery of both sides in the ON of a FULL JOIN"})
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -67,6 +75,31 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 		return node, both, b.locate(err)
 	}
 	return plan.NewJoin(kind, left, right, conditions), both, nil
+}
+
+func readsFrom(read []plan.Column, n plan.Node) bool {
+	return slices.ContainsFunc(plan.Positions(n.Columns(), read), func(at int) bool { return at >= 0 })
+}
+
+// aliasedJoin binds a join in brackets, which may have a name and a sample of its own.
+func (b *binder) aliasedJoin(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error) {
+	node, s, err := b.join(tree, outer)
+	if err == nil {
+		node, err = b.sample(node, tree.Sample)
+	}
+	if err != nil || tree.Alias == "" {
+		return node, s, err
+	}
+	entries := s.star("")
+	if len(tree.ColumnNameAlias) > len(entries) {
+		return nil, nil, b.errorf("%q has %d columns, but %d names are given", tree.Alias, len(entries), len(tree.ColumnNameAlias))
+	}
+	for i := range entries {
+		if entries[i].table = tree.Alias; i < len(tree.ColumnNameAlias) {
+			entries[i].name = tree.ColumnNameAlias[i]
+		}
+	}
+	return node, &scope{entries: entries, outer: outer}, nil
 }
 
 func sharedNames(left, right *scope) (names []string) {

@@ -12,6 +12,8 @@ import (
 type scope struct {
 	entries []entry
 	outer   *scope // that of the query around a subquery
+	// context is the clause that holds a subquery, in the scope that the subquery has as its outer one.
+	context *exprBinder
 }
 
 type entry struct {
@@ -80,6 +82,11 @@ func (s *scope) star(table string) (entries []entry) {
 	return entries
 }
 
+// An unknownName is the error for a name that no scope has.
+type unknownName string
+
+func (e unknownName) Error() string { return string(e) }
+
 func (s *scope) unknown(table, name string) error {
 	var names, tables []string
 	for _, e := range s.entries {
@@ -91,7 +98,7 @@ func (s *scope) unknown(table, name string) error {
 		}
 	}
 	if table != "" && names == nil {
-		return fmt.Errorf("unknown table %q%s", table, choices(table, "tables in FROM", tables))
+		return unknownName(fmt.Sprintf("unknown table %q%s", table, choices(table, "tables in FROM", tables)))
 	}
-	return fmt.Errorf("unknown column %q%s", name, choices(name, "columns", names))
+	return unknownName(fmt.Sprintf("unknown column %q%s", name, choices(name, "columns", names)))
 }

@@ -1,136 +1,163 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
 )
 
-// where filters input. A conjunct that is [NOT] EXISTS or [NOT] IN becomes a semi or anti join.
-func (x exprBinder) where(input plan.Node, tree ast.Expr) (_ plan.Node, err error) {
-	var conditions []*plan.Expr
-	for _, conjunct := range conjunctsOf(tree) {
-		if subquery, negated := subqueryTest(conjunct); subquery != nil {
-			if input, err = x.filterBySubquery(input, subquery, negated); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		condition, err := x.condition(conjunct)
-		if err != nil {
-			return nil, err
-		}
-		conditions = append(conditions, condition.Conjuncts()...)
-	}
-	return plan.Where(input, conditions...), nil
-}
-
-func conjunctsOf(tree ast.Expr) (conjuncts []ast.Expr) {
-	and, ok := tree.(*ast.ConjunctionExpression)
-	if !ok || and.Type != ast.ConjunctionAnd {
-		return []ast.Expr{tree}
-	}
-	for _, operand := range and.Operands {
-		conjuncts = append(conjuncts, conjunctsOf(operand)...)
-	}
-	return conjuncts
-}
-
-func subqueryTest(tree ast.Expr) (subquery *ast.SubqueryExpression, negated bool) {
-	switch tree := tree.(type) {
-	case *ast.OperatorExpression:
-		if tree.Type == ast.OperatorNot {
-			subquery, negated = subqueryTest(tree.Operands[0])
-			return subquery, !negated
-		}
-	case *ast.SubqueryExpression:
-		if tree.SubqueryType != ast.SubqueryScalar {
-			return tree, false
-		}
-	}
-	return nil, false
-}
-
-func (x exprBinder) filterBySubquery(input plan.Node, tree *ast.SubqueryExpression, negated bool) (plan.Node, error) {
-	defer x.enter(tree)()
-	inner, err := x.binder.query(tree.Subquery.Node, x.scope)
+func (x exprBinder) subquery(tree *ast.SubqueryExpression) (*plan.Expr, error) {
+	rows, err := x.rowsOf(tree.Subquery)
 	if err != nil {
 		return nil, err
 	}
-	inner, outputs, conditions := liftCorrelation(inner)
-	if len(freeColumns(inner)) > 0 {
-		return nil, x.unsupported("a reference to the outer query from anywhere but a plain subquery's WHERE")
+	if tree.SubqueryType == ast.SubqueryExists {
+		return subqueryOf(plan.Exists, types.Boolean, rows, rows), nil
 	}
-	kind := plan.SemiJoin
-	if negated {
-		kind = plan.AntiJoin
+	columns := rows.Columns()
+	if row, ok := tree.Child.(*ast.FunctionExpression); ok && row.FunctionName == "row" && len(row.Arguments) == len(columns) && len(columns) > 1 {
+		return x.rowIn(tree, argumentsOf(row))
 	}
-	if tree.SubqueryType == ast.SubqueryAny {
-		test, err := x.comparedWithSubquery(tree, outputs)
-		switch {
-		case err != nil:
-			return nil, err
-		case negated && conditions == nil && test.Op == plan.Equal && test.Args[0].Within(input.Columns()) && test.Args[1].Within(inner.Columns()):
-			left, right := plan.Extend(input, x.ids), plan.Extend(inner, x.ids)
-			key := plan.JoinKey{Left: left.Column(test.Args[0]), Right: right.Column(test.Args[1])}
-			return &plan.Join{Kind: kind, Left: left.Node(), Right: right.Node(), Keys: []plan.JoinKey{key}, Output: input.Columns(), NullAware: true}, nil
-		case negated:
-			// A row is dropped unless every comparison is false.
-			test = &plan.Expr{Op: plan.Coalesce, Type: types.Boolean, Args: []*plan.Expr{test, plan.Bool(true)}}
-		}
-		conditions = append(conditions, test)
+	if len(columns) != 1 {
+		return nil, x.errorf("the subquery returns %d columns, not 1", len(columns))
 	}
-	return plan.NewJoin(kind, input, inner, conditions), nil
-}
-
-func (x exprBinder) comparedWithSubquery(tree *ast.SubqueryExpression, outputs []*plan.Expr) (*plan.Expr, error) {
-	if len(outputs) != 1 {
-		return nil, x.errorf("the subquery returns %d columns, not 1", len(outputs))
+	if tree.SubqueryType == ast.SubqueryScalar {
+		return subqueryOf(plan.Scalar, columns[0].Type, rows, rows), nil
 	}
 	value, err := x.expr(tree.Child)
 	if err != nil {
 		return nil, err
 	}
-	output := *outputs[0]
-	output.Literal = false
-	test, err := function.Compare(comparisons[tree.ComparisonType], value, &output)
-	return test, x.locate(err)
+	test, known := comparisons[tree.ComparisonType]
+	if !known || !test.IsComparison() {
+		return nil, x.unsupported("ANY or ALL with this operator")
+	}
+	sides, err := function.Comparable(test == plan.Equal || test == plan.NotEqual, value, columns[0].Ref())
+	if err != nil {
+		return nil, err
+	}
+	items := &plan.Project{Input: rows, Output: []plan.Column{x.ids.NewColumn(columns[0].Name, sides[1].Type)}, Exprs: sides[1:]}
+	e := subqueryOf(plan.AnyOf, types.Boolean, items, rows)
+	e.Args, e.Query.Test = slices.Insert(e.Args, 0, sides[0]), test
+	return e, nil
 }
 
-// liftCorrelation takes a subquery's select list, and the conjuncts of its WHERE that name outer columns, out of it.
-func liftCorrelation(n plan.Node) (rest plan.Node, outputs, conditions []*plan.Expr) {
-	project, ok := n.(*plan.Project)
-	if !ok {
-		return n, plan.Refs(n.Columns()), nil
+// subqueryOf returns a subquery that is the same as any other made from the rows of origin.
+func subqueryOf(op plan.Op, t types.Type, rows, origin plan.Node) *plan.Expr {
+	params := plan.FreeColumns(rows)
+	return &plan.Expr{Op: op, Type: t, Args: plan.Refs(params), Column: origin.Columns()[0].ID, Query: &plan.Subquery{Rows: rows, Params: params}}
+}
+
+// within returns the outer scope of a subquery of this clause.
+func (x exprBinder) within() *scope {
+	return &scope{entries: x.scope.entries, outer: x.scope.outer, context: &x}
+}
+
+func (x exprBinder) rowsOf(tree *ast.SelectStatement) (plan.Node, error) {
+	if x.query != nil && x.query.subqueries[tree] != nil {
+		return x.query.subqueries[tree], nil
 	}
-	filter, ok := project.Input.(*plan.Filter)
-	if !ok {
-		return project.Input, project.Exprs, nil
+	rows, err := x.binder.query(tree.Node, x.within())
+	if x.query != nil && err == nil {
+		if x.query.subqueries == nil {
+			x.query.subqueries = map[*ast.SelectStatement]plan.Node{}
+		}
+		x.query.subqueries[tree] = rows
 	}
-	var own []*plan.Expr
-	for _, condition := range filter.Conditions {
-		if condition.Within(filter.Output) {
-			own = append(own, condition)
-		} else {
-			conditions = append(conditions, condition)
+	return rows, err
+}
+
+// rowIn binds (a, b) IN (subquery). Without a match it is NULL if some row might match but for NULLs.
+// Such a row has a NULL or meets one, and asking for each apart keeps most pairs from being tested.
+func (x exprBinder) rowIn(tree *ast.SubqueryExpression, trees []ast.Expr) (*plan.Expr, error) {
+	if tree.ComparisonType != ast.CompareEqual {
+		return nil, x.unsupported("a comparison of several columns with a subquery, other than IN,")
+	}
+	values, err := x.exprs(trees)
+	if err != nil {
+		return nil, err
+	}
+	const matches, rowHasNull, valueHasNull = 0, 1, 2
+	var found [3]*plan.Expr
+	for kind := range found {
+		rows, err := x.binder.query(tree.Subquery.Node, x.within())
+		if err != nil {
+			return nil, err
+		}
+		params, equal, hasNull := map[plan.ColumnID]*plan.Expr{}, plan.Test(plan.And), plan.Test(plan.Or)
+		for i, c := range rows.Columns() {
+			sides, err := function.Comparable(true, values[i], c.Ref())
+			if err != nil {
+				return nil, err
+			}
+			param := x.ids.NewColumn(sides[0].String(), sides[0].Type)
+			params[param.ID], sides[0] = sides[0], param.Ref()
+			equal.Args = append(equal.Args, plan.Test(plan.Equal, sides...))
+			hasNull.Args = append(hasNull.Args, plan.Test(plan.IsNull, sides[vector.Bit(kind == rowHasNull)]))
+		}
+		conditions := equal.Args
+		if kind != matches {
+			conditions = []*plan.Expr{hasNull, plan.Test(plan.IsNull, equal)}
+		}
+		found[kind] = subqueryOf(plan.Exists, types.Boolean, plan.Where(rows, conditions...), rows)
+		for i, arg := range found[kind].Args {
+			found[kind].Args[i] = cmp.Or(params[arg.Column], arg)
 		}
 	}
-	return plan.Where(filter.Input, own...), project.Exprs, conditions
+	mayMatch := plan.Test(plan.Or, found[rowHasNull], found[valueHasNull])
+	return plan.Test(plan.Or, found[matches], plan.Test(plan.And, plan.NullOf(types.Boolean), mayMatch)), nil
 }
 
-// freeColumns returns the columns that a plan reads from a query around it.
-func freeColumns(n plan.Node) (free []plan.Column) {
-	var available []plan.Column
-	for _, input := range n.Inputs() {
-		free, available = append(free, freeColumns(input)...), append(available, input.Columns()...)
+// ownerOf returns the clause that a call belongs to. An aggregate of outer columns alone is the outer query's.
+func (x exprBinder) ownerOf(call *ast.FunctionExpression) exprBinder {
+	if x.scope.outer == nil || !isAggregate(strings.ToLower(call.FunctionName)) {
+		return x
 	}
-	plan.MapExprs(n, func(e *plan.Expr) *plan.Expr {
-		free = append(free, slices.DeleteFunc(plan.Inputs(e), func(c plan.Column) bool { return plan.Position(available, c.ID) >= 0 })...)
-		return e
-	})
-	return free
+	refs := columnRefs(call)
+	for s := x.scope; s != nil && len(refs) > 0; s = s.outer {
+		if s.context != nil {
+			if !slices.ContainsFunc(refs, s.reaches) {
+				break
+			}
+			return s.context.ownerOf(call)
+		}
+		if slices.ContainsFunc(refs, s.has) {
+			break
+		}
+	}
+	return x
+}
+
+func columnRefs(n ast.Node) (refs []*ast.ColumnRefExpression) {
+	switch n := n.(type) {
+	case *ast.ColumnRefExpression:
+		return append(refs, n)
+	case *ast.SelectStatement:
+		return nil
+	}
+	for _, child := range n.Children() {
+		refs = append(refs, columnRefs(child)...)
+	}
+	return refs
+}
+
+// has reports whether a name, or the struct that it starts with, is in this scope alone.
+func (s *scope) has(ref *ast.ColumnRefExpression) bool {
+	for end := range ref.ColumnNames {
+		if at, err := s.find(strings.Join(ref.ColumnNames[:end], "."), ref.ColumnNames[end]); at >= 0 || err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scope) reaches(ref *ast.ColumnRefExpression) bool {
+	return s != nil && (s.has(ref) || s.outer.reaches(ref))
 }

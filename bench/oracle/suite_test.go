@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"testing"
@@ -9,7 +8,6 @@ import (
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/bench/internal/duck"
 	"github.com/shufsql/shufsql/bench/internal/workload"
-	"github.com/shufsql/shufsql/sql"
 )
 
 var configurations = map[string]shufsql.Options{
@@ -23,7 +21,7 @@ var configurations = map[string]shufsql.Options{
 }
 
 func TestSuites(t *testing.T) {
-	for _, name := range []string{"skew", "tpch"} {
+	for _, name := range []string{"skew", "tpch", "tpcds"} {
 		t.Run(name, func(t *testing.T) {
 			db := openDuckDB(t)
 			suite, err := workload.Load(db, name, workload.Size{Rows: 300_000, Seed: 1, Scale: 0.03})
@@ -33,9 +31,6 @@ func TestSuites(t *testing.T) {
 			must(t, db.Exec(duck.Views(dir, suite.Tables...)))
 			for _, q := range suite.Queries {
 				t.Run(q.Name, func(t *testing.T) {
-					if _, err := ask(t.Context(), shufsql.Options{}, dir, "EXPLAIN "+q.SQL); errors.Is(err, sql.ErrUnsupported) && !q.Default {
-						t.Skip(err)
-					}
 					checkEveryConfiguration(t, db, dir, q.SQL)
 				})
 			}

@@ -47,6 +47,7 @@ type Pipeline struct {
 	env *Env
 	mem *memory.Account
 
+	slice     plan.Slice // the one that is running
 	source    func(plan.Slice) error
 	leftovers map[int]entrance // by join
 
@@ -104,6 +105,8 @@ func (p *Pipeline) compile(n plan.Node, next Consumer) {
 		p.compile(n.Input, p.newProjection(n.Input.Columns(), n.Exprs, next))
 	case *plan.Union:
 		p.compileUnion(n, next)
+	case *plan.Draw:
+		p.compile(n.Input, p.newDraw(n, next))
 	case *plan.Expand:
 		p.compile(n.Input, p.newExpansion(n, next))
 	case *plan.Aggregate:
@@ -135,6 +138,7 @@ func (p *Pipeline) Run(task plan.Task) error {
 }
 
 func (p *Pipeline) runSlice(s plan.Slice) error {
+	p.slice = s
 	entry := entrance{p.source, len(p.sliceEnds)}
 	if s.Leftovers != 0 && len(s.Branches) == 0 {
 		entry = p.leftovers[s.Leftovers]

@@ -55,6 +55,23 @@ func (a *Account) Alloc(size int) ([]byte, error) {
 	return buf[:size], nil
 }
 
+// Reserve counts size bytes that the owner keeps elsewhere against the limit, until the returned function is called.
+func (a *Account) Reserve(size int64) (release func(), err error) {
+	p := a.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.makeRoom(size); err != nil {
+		return nil, err
+	}
+	p.usedBytes += size
+	p.trim(p.limitBytes - p.usedBytes)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.usedBytes -= size
+	}, nil
+}
+
 // Free implements Allocator.
 func (a *Account) Free(buf []byte) {
 	if cap(buf) == 0 {

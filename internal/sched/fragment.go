@@ -35,6 +35,12 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 		return q.openRows(n, n.Rows), nil
 	case *plan.Shuffled:
 		return q.openShuffled(q.env.Shuffle(n.ID)), nil
+	case *plan.Shared:
+		return q.openShared(ctx, n)
+	case *plan.Recursion:
+		return q.openRecursion(ctx, n)
+	case *plan.Previous:
+		return q.openPrevious(n)
 	case *plan.Union:
 		return q.openUnion(ctx, n)
 	case *plan.Join:

@@ -36,6 +36,8 @@ type query struct {
 
 	sharedBytes map[int]int64          // of each live shared table or filter, by its exchange
 	writers     map[int]*profile.Stage // by exchange
+	kept        map[int]keptRows       // by the ID of their Shared
+	recursions  map[int]*recursion
 	lastID      int
 }
 
@@ -46,6 +48,7 @@ func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, conf
 	q := &query{
 		Config: config, ids: ids, env: env, profile: &profile.Profile{Stages: []*profile.Stage{}},
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
+		kept: map[int]keptRows{}, recursions: map[int]*recursion{},
 	}
 	err := guarded(func() error { return q.stream(ctx, root, yield) })
 	for id := range q.sharedBytes {
@@ -71,12 +74,11 @@ func guarded(f func() error) (err error) {
 }
 
 func highestID(n plan.Node) (id int) {
-	if x, ok := n.(*plan.Exchange); ok {
-		id = x.ID
-	}
-	for _, input := range n.Inputs() {
-		id = max(id, highestID(input))
-	}
+	plan.Walk(n, func(n plan.Node) {
+		if x, ok := n.(*plan.Exchange); ok {
+			id = max(id, x.ID)
+		}
+	})
 	return id
 }
 

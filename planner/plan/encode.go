@@ -9,7 +9,7 @@ import (
 var registerNodes = sync.OnceFunc(func() {
 	for _, n := range []Node{
 		&Scan{}, &Values{}, &Series{}, &Shuffled{}, &Broadcast{}, &Filter{}, &Project{},
-		&Expand{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{}, &Join{}, &Build{}, &Window{}, &Unnest{}, &Union{},
+		&Expand{}, &Aggregate{}, &Sort{}, &Limit{}, &Exchange{}, &Join{}, &Build{}, &Window{}, &Unnest{}, &Union{}, &Draw{},
 	} {
 		gob.Register(n)
 	}

@@ -7,13 +7,20 @@ import (
 
 // Explain lists a physical plan's stages, each before those that read it.
 func Explain(root Node) (lines []string) {
+	listed := map[int]bool{}
 	var stage func(title string, top Node)
 	stage = func(title string, top Node) {
 		own := []string{title}
 		var visit func(n Node, indent string)
 		visit = func(n Node, indent string) {
+			if shared, ok := n.(*Shared); ok {
+				n = shared.Rows
+			}
 			if x, ok := n.(*Exchange); ok {
-				stage(fmt.Sprintf("Stage %d: %s", x.ID, x), x.Input)
+				if !listed[x.ID] {
+					listed[x.ID] = true
+					stage(fmt.Sprintf("Stage %d: %s", x.ID, x), x.Input)
+				}
 				own = append(own, fmt.Sprintf("%sRead stage %d", indent, x.ID))
 				return
 			}
@@ -73,6 +80,7 @@ func (n *Values) String() string {
 func (n *Series) String() string    { return fmt.Sprintf("Series of %d rows", n.Rows) }
 func (n *Shuffled) String() string  { return fmt.Sprintf("Read stage %d", n.ID) }
 func (n *Broadcast) String() string { return fmt.Sprintf("Broadcast stage %d", n.ID) }
+func (n *Draw) String() string      { return "Draw a random number" }
 func (n *Filter) String() string    { return "Filter " + list(n.Conditions) }
 func (n *Project) String() string   { return "Project " + list(n.Exprs) }
 func (n *Expand) String() string    { return "Expand " + list(n.Branches) }

@@ -28,6 +28,18 @@ func (ids *IDs) NewColumn(name string, t types.Type) Column {
 	return Column{ids.last, name, t}
 }
 
+// NewID returns a number that nothing else in the query has.
+func (ids *IDs) NewID() int { return int(ids.NewColumn("", types.Null).ID) }
+
+// Renamed returns n with new ids for its columns.
+func (ids *IDs) Renamed(n Node) *Project {
+	project := &Project{Input: n, Exprs: Refs(n.Columns())}
+	for _, c := range n.Columns() {
+		project.Output = append(project.Output, ids.NewColumn(c.Name, c.Type))
+	}
+	return project
+}
+
 // Position returns the index of a column, or -1.
 func Position(columns []Column, id ColumnID) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.ID == id })
@@ -73,7 +85,20 @@ const (
 
 	// Volatile is a Call whose result may differ between rows with equal arguments, such as random().
 	Volatile
+
+	// Subqueries. Args ends with the value of each of Query.Params, and Column tells equal ones from others.
+	Scalar // the one value of Query
+	Exists
+	AnyOf // whether Args[0] passes Query.Test against some value of Query
 )
+
+// A Subquery is a plan within an expression.
+type Subquery struct {
+	Rows Node
+	// Params are the columns that Rows reads from the query around it.
+	Params []Column
+	Test   Op
+}
 
 // IsComparison reports whether op is one of the six that give NULL for a NULL.
 func (op Op) IsComparison() bool { return op >= Equal && op <= GreaterOrEqual }
@@ -101,6 +126,9 @@ type Expr struct {
 	Name   string // of the function or the column
 	Column ColumnID
 	Value  types.Value
+	// Body is the lambda of a Call. It reads no column of the query: its own stand for its parameters and for Args.
+	Body  *Expr
+	Query *Subquery
 	// Literal marks a string or integer as it was typed, which takes the type of what it meets.
 	Literal bool
 }
@@ -140,6 +168,20 @@ func AllOf(conditions []*Expr) *Expr {
 	return Test(And, conditions...)
 }
 
+// FirstOf returns the first of some values of one type that is not NULL.
+func FirstOf(values ...*Expr) *Expr { return &Expr{Op: Coalesce, Type: values[0].Type, Args: values} }
+
+// Choice returns CASE WHEN when THEN then ELSE otherwise END.
+func Choice(when, then, otherwise *Expr) *Expr {
+	return &Expr{Op: Case, Type: then.Type, Args: []*Expr{when, then, otherwise}}
+}
+
+// NotNull returns e IS NOT NULL.
+func NotNull(e *Expr) *Expr { return Test(Not, Test(IsNull, e)) }
+
+// Int returns a BIGINT constant.
+func Int(v int64) *Expr { return Const(types.BigInt, types.Value{Int: v}) }
+
 // Conjuncts returns the conditions that all hold when e does.
 func (e *Expr) Conjuncts() (all []*Expr) {
 	if e.Op == Constant && e.Value.Int == 1 {
@@ -157,7 +199,8 @@ func (e *Expr) Conjuncts() (all []*Expr) {
 // Same reports whether two expressions compute the same thing in the same way.
 func (e *Expr) Same(other *Expr) bool {
 	return e == other || e.Op == other.Op && e.Type == other.Type && e.Column == other.Column && e.Value == other.Value &&
-		(e.Op == ColumnRef || e.Name == other.Name) && slices.EqualFunc(e.Args, other.Args, (*Expr).Same)
+		(e.Op == ColumnRef || e.Name == other.Name) && slices.EqualFunc(e.Args, other.Args, (*Expr).Same) &&
+		(e.Body == other.Body || e.Body != nil && other.Body != nil && e.Body.Same(other.Body))
 }
 
 // Any reports whether e or anything within it passes the test.
@@ -232,10 +275,15 @@ func (e *Expr) String() string {
 		}
 		return "'" + strings.ReplaceAll(e.Type.Format(e.Value), "'", "''") + "'"
 	case Call, Windowed, Unnested, Volatile:
+		if e.Body != nil {
+			args = []string{args[0], "lambda: " + e.Body.String()}
+		}
 		if len(args) == 2 && strings.ContainsAny(e.Name, "+-*/%|") {
 			return "(" + args[0] + " " + e.Name + " " + args[1] + ")"
 		}
 		return e.Name + "(" + strings.Join(args, ", ") + ")"
+	case Scalar, Exists, AnyOf:
+		return "subquery(" + strings.Join(args, ", ") + ")"
 	case Cast:
 		return args[0] + "::" + e.Type.String()
 	case TryCast:

@@ -160,6 +160,12 @@ func MapExprs(n Node, f func(*Expr) *Expr) Node {
 		mapped := *n
 		mapped.Conditions = each(n.Conditions)
 		return &mapped
+	case *Expand:
+		mapped := &Expand{Input: n.Input, Output: n.Output}
+		for _, branch := range n.Branches {
+			mapped.Branches = append(mapped.Branches, each(branch))
+		}
+		return mapped
 	case *Values:
 		mapped := &Values{Output: n.Output}
 		for _, row := range n.Rows {
@@ -168,4 +174,45 @@ func MapExprs(n Node, f func(*Expr) *Expr) Node {
 		return mapped
 	}
 	return n
+}
+
+// Exprs returns a node's own expressions.
+func Exprs(n Node) (exprs []*Expr) {
+	MapExprs(n, func(e *Expr) *Expr {
+		exprs = append(exprs, e)
+		return e
+	})
+	return exprs
+}
+
+// FreeColumns returns the columns that a plan reads from a query around it.
+func FreeColumns(n Node) (free []Column) {
+	var available []Column
+	for _, input := range n.Inputs() {
+		free, available = append(free, FreeColumns(input)...), append(available, input.Columns()...)
+	}
+	// What an input reads may be in available too: the right side of a lateral join reads the left.
+	free = Inputs(append(Refs(free), Exprs(n)...)...)
+	return slices.DeleteFunc(free, func(c Column) bool { return Position(available, c.ID) >= 0 })
+}
+
+// OneRow returns a row without columns.
+func OneRow() *Values { return &Values{Rows: make([][]*Expr, 1)} }
+
+// Draw adds a column of random integers below DrawRange. Each depends on Seed and its row's position alone.
+type Draw struct {
+	Input  Node
+	Seed   uint64
+	Output Column
+}
+
+// DrawRange is the number of values that a Draw can give.
+const DrawRange = 1 << 62
+
+// OrEmpty returns a call's result where an outer join may have left it NULL for want of rows.
+func OrEmpty(call AggregateCall, result *Expr) *Expr {
+	if call.Func.Merge() == AddCounts {
+		return FirstOf(result, Const(result.Type, types.Value{}))
+	}
+	return result
 }

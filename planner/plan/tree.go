@@ -39,6 +39,10 @@ func (n Expand) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
 func (n *Aggregate) Inputs() []Node          { return []Node{n.Input} }
 func (n Aggregate) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
 
+func (n *Draw) Columns() []Column       { return slices.Concat(n.Input.Columns(), []Column{n.Output}) }
+func (n *Draw) Inputs() []Node          { return []Node{n.Input} }
+func (n Draw) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
+
 func (n *Sort) Inputs() []Node          { return []Node{n.Input} }
 func (n Sort) With(inputs ...Node) Node { n.Input = inputs[0]; return &n }
 

@@ -21,13 +21,11 @@ var (
 	skewQueries string
 )
 
-var defaultTPCH = strings.Fields("q1 q3 q4 q5 q6 q10 q12 q14 q19")
-
 // A Size says how much data to generate.
 type Size struct {
 	Rows  int64   // of the skew suite's largest table
-	Seed  int64   // of the skew suite; TPC-H's specification fixes its data
-	Scale float64 // TPC-H's scale factor
+	Seed  int64   // of the skew suite; TPC's specifications fix their data
+	Scale float64 // of TPC-H and TPC-DS
 }
 
 // A Suite is tables and the queries over them.
@@ -41,10 +39,9 @@ type Suite struct {
 // A Query is one named SELECT.
 type Query struct {
 	Name, SQL string
-	Default   bool // timed when no query is named, and required to work
 }
 
-// Load returns the suite "tpch", "skew", or "uniform", which is the skew suite with evenly spread keys.
+// Load returns the suite "tpch", "tpcds", "skew", or "uniform", which is the skew suite with evenly spread keys.
 func Load(db *duck.DB, name string, size Size) (Suite, error) {
 	switch name {
 	case "skew":
@@ -52,9 +49,13 @@ func Load(db *duck.DB, name string, size Size) (Suite, error) {
 	case "uniform":
 		return skew(name, size, 0), nil
 	case "tpch":
-		return tpch(db, size)
+		return tpc(db, name, size, "dbgen", "q", "customer lineitem nation orders part partsupp region supplier")
+	case "tpcds":
+		return tpc(db, name, size, "dsdgen", "ds", `call_center catalog_page catalog_returns catalog_sales customer customer_address
+			customer_demographics date_dim household_demographics income_band inventory item promotion reason ship_mode store
+			store_returns store_sales time_dim warehouse web_page web_returns web_sales web_site`)
 	}
-	return Suite{}, fmt.Errorf("no suite is called %q; choose skew, uniform or tpch", name)
+	return Suite{}, fmt.Errorf("no suite is called %q; choose skew, uniform, tpch or tpcds", name)
 }
 
 func skew(name string, size Size, exponent float64) Suite {
@@ -66,21 +67,20 @@ func skew(name string, size Size, exponent float64) Suite {
 	}
 	for _, entry := range strings.Split(skewQueries, "-- name: ")[1:] {
 		name, text, _ := strings.Cut(entry, "\n")
-		s.Queries = append(s.Queries, Query{name, trimStatement(text), !strings.HasPrefix(name, "window_")})
+		s.Queries = append(s.Queries, Query{name, trimStatement(text)})
 	}
 	return s
 }
 
-func tpch(db *duck.DB, size Size) (Suite, error) {
+func tpc(db *duck.DB, name string, size Size, generator, queryPrefix, tables string) (Suite, error) {
 	s := Suite{
-		Label:  fmt.Sprintf("tpch-sf%g", size.Scale),
-		Tables: strings.Fields("customer lineitem nation orders part partsupp region supplier"),
-		create: fmt.Sprintf("CALL dbgen(sf = %g)", size.Scale),
+		Label:  fmt.Sprintf("%s-sf%g", name, size.Scale),
+		Tables: strings.Fields(tables),
+		create: fmt.Sprintf("CALL %s(sf = %g)", generator, size.Scale),
 	}
-	rows, err := db.Rows("SELECT 'q' || query_nr, query FROM tpch_queries() ORDER BY query_nr")
+	rows, err := db.Rows("SELECT query_nr::VARCHAR, query FROM " + name + "_queries() q ORDER BY q.query_nr")
 	for _, row := range rows {
-		name := row[0].String
-		s.Queries = append(s.Queries, Query{name, trimStatement(row[1].String), slices.Contains(defaultTPCH, name)})
+		s.Queries = append(s.Queries, Query{queryPrefix + row[0].String, trimStatement(row[1].String)})
 	}
 	return s, err
 }

@@ -1,0 +1,280 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// A decorrelator rewrites a plan that reads an outer row as one that is computed once for all of them.
+//
+// The conditions on outer columns rise through the plan to become those of a join. Where a node needs
+// an outer column's value, it gets a column of its own that stands for it: one that a condition equates
+// with it, or else one from a join with the distinct values that the outer rows have.
+type decorrelator struct {
+	p       *planner
+	columns []plan.Column
+	// outer is replaced by a Shared once its values are needed.
+	outer plan.Node
+}
+
+// lifted is a plan whose rows for an outer row are those of node that pass the pending conditions.
+// Node has the columns of the original, and may have others.
+type lifted struct {
+	node    plan.Node
+	pending []*plan.Expr
+}
+
+func (p *planner) newDecorrelator(outer plan.Node) *decorrelator {
+	return &decorrelator{p: p, columns: outer.Columns(), outer: outer}
+}
+
+func (d *decorrelator) outerIn(exprs ...*plan.Expr) []plan.Column {
+	return among(plan.Inputs(exprs...), d.columns)
+}
+
+func (d *decorrelator) innerIn(exprs ...*plan.Expr) []plan.Column {
+	_, inner := split(plan.Inputs(exprs...), func(c plan.Column) bool { return plan.Position(d.columns, c.ID) >= 0 })
+	return inner
+}
+
+func (d *decorrelator) lift(n plan.Node) lifted {
+	free := among(plan.FreeColumns(n), d.columns)
+	if len(free) == 0 {
+		return lifted{node: n}
+	}
+	switch n := n.(type) {
+	case *plan.Filter:
+		return d.where(d.lift(n.Input), n.Conditions)
+	case *plan.Project:
+		l, names := d.bind(d.lift(n.Input), d.outerIn(n.Exprs...))
+		output, exprs := d.carrying(l, n.Output, names.inAll(n.Exprs))
+		return lifted{&plan.Project{Input: l.node, Output: output, Exprs: exprs}, l.pending}
+	case *plan.Expand:
+		l, expand := d.lift(n.Input), new(plan.Expand)
+		for _, branch := range n.Branches {
+			expand.Output, branch = d.carrying(l, n.Output, branch)
+			expand.Branches = append(expand.Branches, branch)
+		}
+		return lifted{expand.With(l.node), l.pending}
+	case *plan.Sort:
+		return d.lift(n.Input)
+	case *plan.Limit:
+		return d.liftLimit(n)
+	case *plan.Aggregate:
+		return d.liftAggregate(n, free)
+	case *plan.Window:
+		l, keys := d.separate(d.lift(n.Input))
+		window := *n
+		window.Partition = plan.Inputs(plan.Refs(slices.Concat(keys, n.Partition))...)
+		return lifted{window.With(l.node), l.pending}
+	case *plan.Join:
+		return d.liftJoin(*n, free)
+	case *plan.Union:
+		return d.liftUnion(n, free)
+	}
+	l := d.lift(n.Inputs()[0])
+	return lifted{n.With(l.node), l.pending}
+}
+
+// carrying adds to a projection the columns that the pending conditions read.
+func (d *decorrelator) carrying(l lifted, output []plan.Column, exprs []*plan.Expr) ([]plan.Column, []*plan.Expr) {
+	_, more := split(d.innerIn(l.pending...), func(c plan.Column) bool { return plan.Position(output, c.ID) >= 0 })
+	return slices.Concat(output, more), slices.Concat(exprs, plan.Refs(more))
+}
+
+// where filters l. A condition that holds a subquery, or is volatile, must be tested where it stands.
+func (d *decorrelator) where(l lifted, conditions []*plan.Expr) lifted {
+	correlated, own := split(distinctConjuncts(conditions), func(e *plan.Expr) bool { return len(d.outerIn(e)) > 0 })
+	rising, staying := split(correlated, func(e *plan.Expr) bool { return e.Within(plan.Inputs(e)) })
+	l, names := d.bind(lifted{plan.Where(l.node, own...), slices.Concat(l.pending, rising)}, d.outerIn(staying...))
+	return lifted{plan.Where(l.node, names.inAll(staying)...), l.pending}
+}
+
+// sides returns the two sides of an equality between outer and inner values.
+func (d *decorrelator) sides(e *plan.Expr) (outer, inner *plan.Expr, ok bool) {
+	for side := 0; side < 2 && (e.Op == plan.Equal || e.Op == plan.NotDistinct); side++ {
+		if outer, inner = e.Args[side], e.Args[1-side]; len(d.innerIn(outer))+len(d.outerIn(inner)) == 0 {
+			return outer, inner, true
+		}
+	}
+	return nil, nil, false
+}
+
+// bind gives l a column for each of some outer columns. Afterwards, the only pending condition on
+// each of those equates it with its column.
+func (d *decorrelator) bind(l lifted, outer []plan.Column) (lifted, substitution) {
+	if len(outer) == 0 {
+		return l, nil
+	}
+	names, extended, rest := substitution{}, plan.Extend(l.node, d.p.ids), slices.Clone(l.pending)
+	var links []*plan.Expr
+	var unequated []plan.Column
+	for _, c := range outer {
+		at := slices.IndexFunc(rest, func(e *plan.Expr) bool {
+			value, _, ok := d.sides(e)
+			return ok && value.Same(c.Ref())
+		})
+		if at < 0 {
+			unequated = append(unequated, c)
+			continue
+		}
+		_, inner, _ := d.sides(rest[at])
+		names[c.ID] = extended.Column(inner).Ref()
+		links = append(links, plan.Test(rest[at].Op, c.Ref(), names[c.ID]))
+		rest = slices.Delete(rest, at, at+1)
+	}
+	node := extended.Node()
+	if len(unequated) > 0 {
+		domain := d.domain(unequated)
+		for i, c := range unequated {
+			names[c.ID] = domain.Output[i].Ref()
+			links = append(links, plan.Test(plan.NotDistinct, c.Ref(), names[c.ID]))
+		}
+		node = plan.NewJoin(plan.InnerJoin, node, domain, nil)
+	}
+	pending, settled := split(names.inAll(rest), func(e *plan.Expr) bool { return len(d.outerIn(e)) > 0 })
+	return lifted{plan.Where(node, settled...), append(links, pending...)}, names
+}
+
+// domain returns the distinct values of some outer columns.
+func (d *decorrelator) domain(columns []plan.Column) *plan.Project {
+	if _, isShared := d.outer.(*plan.Shared); !isShared {
+		d.outer = d.p.share(d.outer)
+	}
+	return d.p.ids.Renamed(&plan.Aggregate{Input: d.outer, Keys: columns})
+}
+
+// separate leaves only conditions that pass or fail all the rows that agree on the keys that it returns,
+// and that pass at most one such group for an outer row.
+func (d *decorrelator) separate(l lifted) (_ lifted, keys []plan.Column) {
+	_, mixed := split(l.pending, func(e *plan.Expr) bool {
+		_, _, ok := d.sides(e)
+		return ok || len(d.innerIn(e)) == 0
+	})
+	l, _ = d.bind(l, d.outerIn(mixed...))
+	extended := plan.Extend(l.node, d.p.ids)
+	var pending []*plan.Expr
+	for _, e := range l.pending {
+		if outer, inner, ok := d.sides(e); ok && len(d.innerIn(inner)) > 0 {
+			e = plan.Test(e.Op, outer, extended.Column(inner).Ref())
+		} else if len(d.innerIn(e)) > 0 {
+			// Binding has put an inner column into a condition on other outer ones.
+			return d.separate(l)
+		}
+		pending = append(pending, e)
+	}
+	return lifted{extended.Node(), pending}, d.innerIn(pending...)
+}
+
+// group aggregates the rows of each outer row apart. One without rows gets no group.
+func (d *decorrelator) group(n *plan.Aggregate, input lifted) lifted {
+	l, keys := d.separate(input)
+	grouped := *n
+	grouped.Keys = plan.Inputs(plan.Refs(slices.Concat(n.Keys, keys))...)
+	return lifted{grouped.With(l.node), l.pending}
+}
+
+func (d *decorrelator) liftAggregate(n *plan.Aggregate, free []plan.Column) lifted {
+	groups := d.group(n, d.lift(n.Input))
+	if len(n.Keys) > 0 {
+		return groups
+	}
+	all, names := d.bind(lifted{node: plan.OneRow()}, free)
+	return lifted{d.p.orEmpty(all.node, groups.node, n.Calls, names.inAll(groups.pending)), all.pending}
+}
+
+func (d *decorrelator) liftLimit(n *plan.Limit) lifted {
+	var order []plan.SortKey
+	input := n.Input
+	// The order may lie below projections, which must then carry its keys.
+	var carry func(n plan.Node) plan.Node
+	carry = func(n plan.Node) plan.Node {
+		switch n := n.(type) {
+		case *plan.Sort:
+			order = n.Keys
+		case *plan.Filter:
+			return plan.Where(carry(n.Input), n.Conditions...)
+		case *plan.Project:
+			project := &plan.Project{Input: carry(n.Input), Output: slices.Clone(n.Output), Exprs: slices.Clone(n.Exprs)}
+			for _, key := range order {
+				if plan.Position(project.Output, key.Column.ID) < 0 {
+					project.Output, project.Exprs = append(project.Output, key.Column), append(project.Exprs, key.Column.Ref())
+				}
+			}
+			return project
+		}
+		return n
+	}
+	l, keys := d.separate(d.lift(carry(input)))
+	number := d.p.ids.NewColumn("row_number", types.BigInt)
+	kept := plan.Where(plan.Numbered(l.node, keys, order, number),
+		plan.Test(plan.LessOrEqual, number.Ref(), plan.Int(n.Count+n.Offset)), plan.Test(plan.Greater, number.Ref(), plan.Int(n.Offset)))
+	return lifted{kept, l.pending}
+}
+
+func (d *decorrelator) liftJoin(j plan.Join, free []plan.Column) lifted {
+	if j.Kind == plan.RightJoin {
+		j = *j.Swapped()
+	}
+	if j.Kind == plan.FullJoin {
+		return d.liftFullJoin(j, free)
+	}
+	left := d.lift(j.Left)
+	if isLateral(&j) {
+		// The right side is left to a decorrelator of its own, and reads only the left.
+		left, names := d.bind(left, d.outerIn(append(plan.Refs(plan.FreeColumns(j.Right)), j.Conditions...)...))
+		return lifted{plan.NewJoin(j.Kind, left.node, names.inPlan(j.Right), names.inAll(j.Conditions)), left.pending}
+	}
+	right := d.lift(j.Right)
+	if j.Kind == plan.InnerJoin {
+		return d.where(lifted{plan.NewJoin(j.Kind, left.node, right.node, nil), slices.Concat(left.pending, right.pending)}, j.Conditions)
+	}
+	conditions := slices.Concat(right.pending, j.Conditions)
+	left, names := d.bind(left, d.outerIn(conditions...))
+	return lifted{plan.NewJoin(j.Kind, left.node, right.node, names.inAll(conditions)), left.pending}
+}
+
+// labelled returns n's rows for every outer row, with a column that holds each of the free columns.
+func (d *decorrelator) labelled(n plan.Node, free []plan.Column) (_ plan.Node, labels []*plan.Expr) {
+	l, names := d.bind(d.lift(n), free)
+	var known []*plan.Expr
+	for _, link := range l.pending {
+		if link.Op == plan.Equal {
+			known = append(known, plan.NotNull(link.Args[1]))
+		}
+	}
+	return plan.Where(l.node, known...), names.inAll(plan.Refs(free))
+}
+
+func alike(a, b []*plan.Expr) (conditions []*plan.Expr) {
+	for i := range a {
+		conditions = append(conditions, plan.Test(plan.NotDistinct, a[i], b[i]))
+	}
+	return conditions
+}
+
+func (d *decorrelator) liftFullJoin(j plan.Join, free []plan.Column) lifted {
+	left, leftLabels := d.labelled(j.Left, free)
+	right, rightLabels := d.labelled(j.Right, free)
+	names, either := substitution{}, make([]*plan.Expr, len(free))
+	for i, c := range free {
+		names[c.ID], either[i] = leftLabels[i], plan.FirstOf(leftLabels[i], rightLabels[i])
+	}
+	conditions := append(alike(leftLabels, rightLabels), names.inAll(j.Conditions)...)
+	return lifted{plan.NewJoin(plan.FullJoin, left, right, conditions), alike(plan.Refs(free), either)}
+}
+
+func (d *decorrelator) liftUnion(n *plan.Union, free []plan.Column) lifted {
+	var labels []plan.Column
+	for _, c := range free {
+		labels = append(labels, d.p.ids.NewColumn(c.Name, c.Type))
+	}
+	inputs, exprs := make([]plan.Node, len(n.Branches)), make([][]*plan.Expr, len(n.Branches))
+	for i, branch := range n.Branches {
+		inputs[i], exprs[i] = d.labelled(branch, free)
+		exprs[i] = append(plan.Refs(n.Output), exprs[i]...)
+	}
+	return lifted{plan.UnionOf(slices.Concat(n.Output, labels), inputs, exprs), alike(plan.Refs(free), plan.Refs(labels))}
+}

@@ -1,0 +1,39 @@
+package sql
+
+import (
+	"fmt"
+
+	"github.com/sqlc-dev/darkwing/ast"
+
+	"github.com/shufsql/shufsql/internal/eval"
+	"github.com/shufsql/shufsql/internal/function"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// constant binds and computes an expression that may name no column.
+func (b *binder) constant(tree ast.Expr) (*plan.Expr, types.Value, error) {
+	e, err := exprBinder{binder: b, scope: new(scope), noAggregatesIn: "a constant"}.expr(tree)
+	if err != nil {
+		return nil, types.Value{}, err
+	}
+	if e.Any(func(part *plan.Expr) bool { return part.Op >= plan.Windowed && part.Op != plan.Volatile }) {
+		return nil, types.Value{}, b.unsupported("a subquery, window or unnest where a constant is needed")
+	}
+	v, err := eval.Constant(e)
+	return e, v, b.locate(err)
+}
+
+func (b *binder) constantOf(tree ast.Expr, t types.Type) (types.Value, error) {
+	e, _, err := b.constant(tree)
+	if err == nil {
+		e, err = function.Cast(e, t)
+	}
+	if err != nil {
+		return types.Value{}, b.locate(err)
+	}
+	v, err := eval.Constant(e)
+	return v, b.locate(err)
+}
+
+func defaultName(position int) string { return fmt.Sprintf("col%d", position) }
