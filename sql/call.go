@@ -36,7 +36,7 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		return e, err
 	}
 	if err := x.refuse(
-		feature{!function.Exists(name) && name != "nullif", "the function " + name},
+		feature{!function.Exists(name), "the function " + name},
 		feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"},
 		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
 		feature{tree.ExportState, "EXPORT_STATE"},
@@ -49,22 +49,11 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name == "nullif" {
-		return nullIf(args)
-	}
 	e, err := function.Call(name, args...)
 	if negated {
 		e = plan.Test(plan.Not, e)
 	}
 	return e, err
-}
-
-func nullIf(args []*plan.Expr) (*plan.Expr, error) {
-	if len(args) != 2 {
-		return nil, function.NoOverload("nullif", args)
-	}
-	equal, err := function.Compare(plan.Equal, args[0], args[1])
-	return &plan.Expr{Op: plan.Case, Type: args[0].Type, Args: []*plan.Expr{equal, plan.NullOf(args[0].Type), args[0]}}, err
 }
 
 // keywordCall binds a function that is written without brackets, such as current_date. It returns nil for any other name.

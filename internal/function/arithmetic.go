@@ -19,6 +19,8 @@ type operator struct {
 	floats func(out, a, b []float64)
 	// decimal returns the types of the operands and the result. If it is nil, decimals become DOUBLE.
 	decimal func(a, b types.Type) (left, right, result types.Type, ok bool)
+	// byConstant, if set, is ints for a divisor that is the same in every row.
+	byConstant func(out, a []int64, d divisor)
 	// divides says that an exact zero on the right is an error.
 	divides bool
 }
@@ -53,8 +55,8 @@ var (
 		}
 	}}
 	division        = operator{floats: divideFloats}
-	integerDivision = operator{exact: quotient, ints: divideInts, floats: divideFloats, divides: true}
-	modulo          = operator{exact: remainder, ints: remainderInts, decimal: remainderType, divides: true, floats: func(out, a, b []float64) {
+	integerDivision = operator{exact: quotient, ints: divideInts, byConstant: divideByConstant, floats: divideFloats, divides: true}
+	modulo          = operator{exact: remainder, ints: remainderInts, byConstant: remainderByConstant, decimal: remainderType, divides: true, floats: func(out, a, b []float64) {
 		for i := range out {
 			out[i] = math.Mod(a[i], b[i])
 		}
@@ -118,6 +120,22 @@ func remainderInts(out, a, b []int64, _ intSpan) bool {
 		out[i] = a[i] % b[i]
 	}
 	return true
+}
+
+func divideByConstant(out, a []int64, d divisor) {
+	for i, v := range a[:len(out)] {
+		abs, sign := magnitude(v)
+		quo, _ := d.quoRem(abs)
+		out[i] = withSign(quo, sign)
+	}
+}
+
+func remainderByConstant(out, a []int64, d divisor) {
+	for i, v := range a[:len(out)] {
+		abs, sign := magnitude(v)
+		_, rem := d.quoRem(abs)
+		out[i] = withSign(rem, sign)
+	}
 }
 
 func divideFloats(out, a, b []float64) {
@@ -196,6 +214,13 @@ func (op operator) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 	if t.IsFloat() {
 		return op.floatKernel(call)
 	}
+	if by, ok := constantOf(call.Args[1]); ok && op.byConstant != nil && t.Kind() == types.IntKind && by.Int >= 2 {
+		d := newDivisor(by.Int)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			op.byConstant(out.Ints, args[0].Ints, d)
+			return nil
+		}
+	}
 	least, greatest := t.Bounds()
 	span := spanOf(t)
 	return func(out *vector.Vector, args []*vector.Vector) error {
@@ -214,11 +239,7 @@ func (op operator) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 			if !fits || result.Less(least) || greatest.Less(result) {
 				return rowError(t.String()+" overflow", call, args, row)
 			}
-			if out.Kind == types.IntKind {
-				out.Ints[row] = int64(result.Lo)
-			} else {
-				out.Wides[row] = result
-			}
+			setExact(out, row, result)
 		}
 		return nil
 	}
@@ -227,7 +248,7 @@ func (op operator) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 func (op operator) floatKernel(call *plan.Expr) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results, divisors := out.Floats(), args[1].Floats()
-		if call.Name == "//" {
+		if op.divides && op.decimal == nil { // % of floats gives NaN instead
 			for row, divisor := range divisors {
 				if divisor == 0 && !out.IsNull(row) {
 					return rowError("division by zero", call, args, row)
@@ -235,11 +256,7 @@ func (op operator) floatKernel(call *plan.Expr) Kernel {
 			}
 		}
 		op.floats(results, args[0].Floats(), divisors)
-		if call.Type == types.Float {
-			for i, f := range results {
-				results[i] = float64(float32(f))
-			}
-		}
+		narrow(call.Type, results)
 		return nil
 	}
 }
@@ -249,6 +266,14 @@ func exactAt(v *vector.Vector, row int) types.Int128 {
 		return v.Wides[row]
 	}
 	return types.Wide(v.Ints[row])
+}
+
+func setExact(v *vector.Vector, row int, value types.Int128) {
+	if v.Kind == types.WideKind {
+		v.Wides[row] = value
+	} else {
+		v.Ints[row] = int64(value.Lo)
+	}
 }
 
 func rowError(what string, call *plan.Expr, args []*vector.Vector, row int) error {

@@ -13,24 +13,24 @@ import (
 // Mean is the function that divides a sum by a count. SQL cannot name it.
 const Mean = "Mean"
 
-func numberFunctions() map[string][]overload {
-	return map[string][]overload{
-		"+":  {addition.overload(), signChange(func(bool) bool { return false })},
-		"-":  {subtraction.overload(), signChange(func(bool) bool { return true })},
-		"*":  {multiplication.overload()},
-		"/":  {division.overload()},
-		"//": {integerDivision.overload()},
-		"%":  {modulo.overload()},
-
-		"abs":   {signChange(func(negative bool) bool { return negative })},
-		"trunc": {rounding(math.Trunc, truncate, false)},
-		"round": {rounding(math.Round, func(v types.Int128, digits int) types.Int128 {
-			rounded, _ := v.Rescale(-digits)
-			return rounded
-		}, true)},
-		interpolateName: {interpolation},
-		Mean:            {{meanSignature, meanKernel}},
-	}
+func numberFunctions() family {
+	return family{"Numbers", append([]definition{
+		{names: "+ add", usage: "a + b", about: "The sum. Integers and decimals fail on overflow.", example: "1 + 0.5",
+			overloads: []overload{addition.overload(), signChange(0, 0)}},
+		{names: "- subtract", usage: "a - b", about: "The difference, or with one operand its negation.", example: "1 - 0.05",
+			overloads: []overload{subtraction.overload(), signChange(-1, -1)}},
+		{names: "* multiply", usage: "a * b", about: "The product.", example: "1.10 * 2.5", overloads: []overload{multiplication.overload()}},
+		{names: "/", usage: "a / b", about: "The quotient, as a floating-point number.", example: "7 / 2", overloads: []overload{division.overload()}},
+		{names: "// divide", usage: "a // b", about: "The quotient of integers, rounded toward zero.", example: "-7 // 2", overloads: []overload{integerDivision.overload()}},
+		{names: "% mod", usage: "a % b", about: "The remainder, with the sign of `a`.", example: "-7 % 2", overloads: []overload{modulo.overload()}},
+		{names: "abs @", usage: "x", about: "The absolute value.", example: "abs(-1.5)", overloads: []overload{signChange(-1, 0)}},
+		{names: "sign", usage: "x", about: "-1, 0 or 1.", example: "sign(-1.5)", traits: neverFails, overloads: []overload{
+			fixed(map1(func(v int64) int64 { return truth(v > 0) - truth(v < 0) }), types.TinyInt, types.BigInt),
+			fixed(map1(func(f float64) int64 { return truth(f > 0) - truth(f < 0) }), types.TinyInt, types.Double),
+		}},
+		{names: interpolateName, overloads: []overload{interpolation}},
+		{names: Mean, traits: neverFails, overloads: []overload{{meanSignature, meanKernel}}},
+	}, roundingFunctions()...)}
 }
 
 // numberType returns the type in which a function of one number takes its first argument.
@@ -44,89 +44,46 @@ func numberType(args []*plan.Expr) (types.Type, bool) {
 	return args[0].Type, args[0].Type.IsNumeric()
 }
 
-// signChange is a function that negates a number or leaves it, according to its sign.
-func signChange(negates func(negative bool) bool) overload {
+// signChange is a function that negates the negative numbers, the others, or both. A mask of -1 says which.
+func signChange(negatives, others int64) overload {
 	signature := func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		t, ok := numberType(args)
 		return []types.Type{t}, t, ok && len(args) == 1
 	}
+	flips := func(v int64) int64 { return v>>63&negatives | ^v>>63&others }
 	return overload{signature, func(call *plan.Expr, _ memory.Allocator) Kernel {
 		t := call.Type
 		least, greatest := t.Bounds()
-		return rowFunc(func(args []types.Value) (types.Value, error) {
-			v := args[0]
-			switch {
-			case !negates(v.Exact().Hi < 0):
-				return v, nil
-			case t.IsFloat():
-				return types.FloatValue(-v.Float()), nil
+		span := spanOf(t)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			results, doubtful := out.Ints, vector.Bit(out.Kind == types.WideKind)
+			if t.IsFloat() {
+				for i, bits := range args[0].Ints {
+					results[i] = bits ^ flips(bits)&math.MinInt64
+				}
+				return nil
 			}
-			negated, fits := types.Int128{}.Sub(v.Exact())
-			if !fits || negated.Less(least) || greatest.Less(negated) {
-				return v, fmt.Errorf("%s overflow in %s(%s)", t, call.Name, t.Format(v))
+			for i, v := range args[0].Ints {
+				results[i] = withSign(uint64(v), flips(v))
+				doubtful |= span.excludes(results[i]) | vector.Bit(v == math.MinInt64)
 			}
-			return types.ExactValue(t, negated), nil
-		}).kernel()
+			for row := 0; doubtful != 0 && row < out.Len(); row++ {
+				v, fits := exactAt(args[0], row), true
+				if flips(v.Hi) != 0 {
+					v, fits = types.Int128{}.Sub(v)
+				}
+				if !fits || v.Less(least) || greatest.Less(v) {
+					return overflowIn(call, args[0].Value(row))
+				}
+				setExact(out, row, v)
+			}
+			return nil
+		}
 	}}
 }
 
-func truncate(v types.Int128, digits int) types.Int128 {
-	quo, _ := quotient(v, types.Pow10(digits))
-	return quo
-}
-
-// rounding is a function of a number and, optionally, how many places to keep.
-// dropDigits divides by a power of ten in the same way that toWhole rounds.
-// One that widens takes an unsigned integer as a larger, signed one.
-func rounding(toWhole func(float64) float64, dropDigits func(v types.Int128, digits int) types.Int128, widens bool) overload {
-	signature := func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
-		t, ok := numberType(args)
-		if !ok || len(args) > 2 || len(args) == 2 && !convertsImplicitly(args[1], types.Integer) {
-			return nil, t, false
-		}
-		if widens && t.IsUnsigned() {
-			t, _ = types.Common(t, types.BigInt)
-		}
-		result := t
-		if t.ID == types.DecimalID {
-			result.Scale = 0
-			if len(args) == 2 {
-				// The places decide the type, so they must be known now.
-				places := args[1].Bare()
-				result.Scale, ok = uint8(min(max(places.Value.Int, 0), int64(t.Scale))), places.Op == plan.Constant
-			}
-		}
-		return []types.Type{t, types.Integer}[:len(args)], result, ok
-	}
-	return overload{signature, func(call *plan.Expr, _ memory.Allocator) Kernel {
-		from, to := call.Args[0].Type, call.Type
-		return rowFunc(func(args []types.Value) (types.Value, error) {
-			places := int(args[len(args)-1].Int) * (len(args) - 1)
-			if to.IsFloat() {
-				return types.FloatValue(roundTo(to, roundFloat(args[0].Float(), places, toWhole))), nil
-			}
-			dropped := max(int(from.Scale)-places, 0)
-			if dropped > types.MaxPrecision {
-				return types.Value{}, nil
-			}
-			v, fits := dropDigits(args[0].Exact(), dropped).Rescale(max(-places, 0))
-			if !fits || !to.Holds(v) {
-				return args[0], fmt.Errorf("%s overflow in %s(%s)", to, call.Name, from.Format(args[0]))
-			}
-			return types.ExactValue(to, v), nil
-		}).kernel()
-	}}
-}
-
-func roundFloat(f float64, places int, toWhole func(float64) float64) float64 {
-	scale := math.Pow10(min(max(places, -places), 308))
-	if places < 0 {
-		return toWhole(f/scale) * scale
-	}
-	if rounded := toWhole(f*scale) / scale; !math.IsInf(rounded, 0) {
-		return rounded
-	}
-	return f
+func overflowIn(call *plan.Expr, arg types.Value) error {
+	return fmt.Errorf("%s overflow in %s(%s)", call.Type, call.Name, call.Args[0].Type.Format(arg))
 }
 
 func meanSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {

@@ -66,7 +66,8 @@ type family struct {
 // families are searched in this order. Nested values come first, since || takes anything as text.
 func families() []family {
 	return slices.Concat(nestedFunctions(), []family{
-		undocumented(numberFunctions()), undocumented(timeFunctions()), undocumented(datePartFunctions()), undocumented(stringFunctions()), likeFunctions(),
+		conditionalFunctions(), numberFunctions(), mathFunctions(), bitFunctions(), stringFunctions(), likeFunctions(), encodingFunctions(),
+		undocumented(timeFunctions()), undocumented(datePartFunctions()), hashFunctions(), otherFunctions(),
 	})
 }
 

@@ -1,0 +1,141 @@
+package function
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+func conditionalFunctions() family {
+	return family{"Conditions", []definition{
+		{names: "coalesce ifnull", usage: "a, b, ...", about: "The first that is not NULL.", example: "coalesce(NULL, 2, 3)"},
+		{names: "nullif", usage: "a, b", about: "NULL if they are equal, or else `a`.", example: "nullif(1, 1)", rewrite: macro(2, nullIf)},
+		{names: "if", usage: "condition, a, b", about: "`a` if the condition is true, or else `b`.", example: "if(1 < 2, 'yes', 'no')", rewrite: macro(3, ifElse)},
+		{names: "greatest", usage: "a, b, ...", about: "The greatest that is not NULL.", example: "greatest(1, NULL, 3)", traits: takesNulls | neverFails, overloads: extreme(1)},
+		{names: "least", usage: "a, b, ...", about: "The least that is not NULL.", example: "least('b', 'a')", traits: takesNulls | neverFails, overloads: extreme(-1)},
+		{names: "error", usage: "message", about: "Fails the query, if a row reaches it.", example: "if(1 < 2, 0, error('no'))",
+			overloads: only(try1(func(message string) (int64, error) { return 0, errors.New(strings.Clone(message)) }), types.Null, types.Varchar)},
+	}}
+}
+
+func otherFunctions() family {
+	return family{"Others", []definition{
+		{names: "typeof", usage: "x", about: "The name of the type.", example: "typeof(1.5)", rewrite: macro(1, func(args []*plan.Expr) (*plan.Expr, error) {
+			if args[0].Type == types.Null {
+				return textConstant(`"NULL"`), nil
+			}
+			return textConstant(args[0].Type.String()), nil
+		})},
+		{names: "random", about: "A number from 0 up to 1, new for each row.", example: "random()", traits: volatile | neverFails, overloads: only(randomKernel, types.Double)},
+		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID, as `VARCHAR`.", example: "uuid()", traits: volatile, overloads: []overload{{takes(types.Varchar), writing(uuidKernel)}}},
+	}}
+}
+
+func nullIf(args []*plan.Expr) (*plan.Expr, error) {
+	equal, err := Compare(plan.Equal, args[0], args[1])
+	return &plan.Expr{Op: plan.Case, Type: args[0].Type, Args: []*plan.Expr{equal, plan.NullOf(args[0].Type), args[0]}}, err
+}
+
+func ifElse(args []*plan.Expr) (*plan.Expr, error) {
+	condition, err := Cast(args[0], types.Boolean)
+	if err != nil {
+		return nil, err
+	}
+	results, err := Unify(args[1:]...)
+	if err != nil {
+		return nil, err
+	}
+	return &plan.Expr{Op: plan.Case, Type: results[0].Type, Args: []*plan.Expr{condition, results[0], results[1]}}, nil
+}
+
+// extreme is greatest if order is 1, and least if it is -1.
+func extreme(order int) []overload {
+	signature := func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+		t, err := CommonType(args...)
+		return slices.Repeat([]types.Type{t}, len(args)), t, err == nil && len(args) > 0
+	}
+	return []overload{{signature, func(call *plan.Expr, _ memory.Allocator) Kernel {
+		switch t := call.Type; {
+		case t == types.Interval:
+			return extremeKernel(func(a, b types.Int128) bool {
+				return types.Unpack(a).Length().Compare(types.Unpack(b).Length()) == order
+			})
+		case t.Kind() == types.WideKind:
+			return extremeKernel(func(a, b types.Int128) bool { return a.Compare(b) == order })
+		case t.Kind() == types.StringKind:
+			return extremeKernel(func(a, b string) bool { return strings.Compare(a, b) == order })
+		}
+		return extremeWords(call.Type.IsFloat(), int64(order>>1))
+	}}}
+}
+
+// extremeWords has no branch on the values, if there are no NULLs. flip is -1 to find the least.
+func extremeWords(floats bool, flip int64) Kernel {
+	beats := func(a, b int64) bool {
+		if floats {
+			a, b = types.FloatRank(a), types.FloatRank(b)
+		}
+		return a^flip > b^flip
+	}
+	general := extremeKernel(beats)
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		if slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.Nulls != nil }) {
+			return general(out, args)
+		}
+		best := out.Ints
+		copy(best, args[0].Ints)
+		for _, arg := range args[1:] {
+			for i, v := range arg.Ints[:len(best)] {
+				best[i] ^= (best[i] ^ v) & -truth(beats(v, best[i]))
+			}
+		}
+		return nil
+	}
+}
+
+func extremeKernel[T stored](beats func(a, b T) bool) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		best, none := valuesOf[T](out), out.MakeNulls()
+		vector.Fill(none, true)
+		for _, arg := range args {
+			for i, v := range valuesOf[T](arg) {
+				if !arg.IsNull(i) && (none[i] || beats(v, best[i])) {
+					best[i], none[i] = v, false
+				}
+			}
+		}
+		return nil
+	}
+}
+
+func randomKernel(out *vector.Vector, _ []*vector.Vector) error {
+	values := out.Floats()
+	for i := range values {
+		values[i] = rand.Float64()
+	}
+	return nil
+}
+
+func uuidKernel(_ *plan.Expr, w *textWriter) Kernel {
+	return func(out *vector.Vector, _ []*vector.Vector) error {
+		for i := 0; i < out.Len() && w.reserve(36); i++ {
+			var id [16]byte
+			binary.BigEndian.PutUint64(id[:], rand.Uint64()&^0xF000|0x4000) // the version
+			binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)      // the variant
+			for _, group := range [][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
+				w.buf = append(hex.AppendEncode(w.buf, group), '-')
+			}
+			w.buf = hex.AppendEncode(w.buf, id[10:])
+			out.Strings()[i] = w.finish()
+		}
+		return nil
+	}
+}

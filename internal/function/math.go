@@ -1,0 +1,181 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+func mathFunctions() family {
+	double := types.Double
+	unary := func(names, about, example string, f func(float64) float64) definition {
+		return definition{names: names, usage: "x", about: about, example: example, traits: neverFails, overloads: only(map1(f), double, double)}
+	}
+	test := func(f func(float64) bool) overload {
+		return fixed(map1(func(x float64) int64 { return truth(f(x)) }), types.Boolean, double)
+	}
+	infinite := func(want bool) []overload {
+		all := []overload{test(func(f float64) bool { return !math.IsNaN(f) && math.IsInf(f, 0) == want })}
+		for _, t := range []types.Type{types.Date, types.TimestampTZ} {
+			all = append(all, fixed(map1(func(v int64) int64 { return truth(t.IsFinite(v) != want) }), types.Boolean, t))
+		}
+		return all
+	}
+	return family{"Mathematics", []definition{
+		{names: "pow power ** ^", usage: "x, y", about: "`x` to the power `y`.", example: "pow(2, 10)", traits: neverFails, overloads: only(map2(power), double, double, double)},
+		{names: "sqrt", usage: "x", about: "The square root. Outside its domain, a function here gives NaN.", example: "sqrt(2.25)", traits: neverFails, overloads: only(squareRoots, double, double)},
+		unary("cbrt", "The cube root.", "cbrt(8)", math.Cbrt),
+		unary("exp", "e to the power `x`.", "exp(0)", exponential),
+		unary("ln", "The natural logarithm.", "ln(1)", logarithm),
+		{names: "log", usage: "[base, ]x", about: "The logarithm, by default to base 10.", example: "log(100)", traits: neverFails, overloads: []overload{
+			fixed(map1(log10), double, double),
+			fixed(map2(func(base, x float64) float64 { return log10(x) / log10(base) }), double, double, double),
+		}},
+		unary("log10", "The logarithm to base 10.", "log10(1000)", log10),
+		unary("log2", "The logarithm to base 2.", "log2(8)", log2),
+		{names: "pi", about: "π.", example: "pi()", rewrite: macro(0, func([]*plan.Expr) (*plan.Expr, error) {
+			return plan.Const(double, types.FloatValue(math.Pi)), nil
+		})},
+		unary("degrees", "Radians as degrees.", "degrees(pi())", func(x float64) float64 { return x * (180 / math.Pi) }),
+		unary("radians", "Degrees as radians.", "radians(180)", func(x float64) float64 { return x * (math.Pi / 180) }),
+		unary("sin", "The sine of an angle in radians.", "sin(0)", math.Sin),
+		unary("cos", "The cosine.", "cos(0)", math.Cos),
+		unary("tan", "The tangent.", "tan(0)", math.Tan),
+		unary("cot", "The cotangent.", "round(cot(1), 3)", func(x float64) float64 { return 1 / math.Tan(x) }),
+		unary("asin", "The inverse sine.", "asin(1)", math.Asin),
+		unary("acos", "The inverse cosine.", "acos(1)", math.Acos),
+		unary("atan", "The inverse tangent.", "atan(1)", math.Atan),
+		{names: "atan2", usage: "y, x", about: "The angle of the point (x, y).", example: "atan2(1, 0)", traits: neverFails, overloads: only(map2(math.Atan2), double, double, double)},
+		unary("sinh", "The hyperbolic sine.", "sinh(0)", math.Sinh),
+		unary("cosh", "The hyperbolic cosine.", "cosh(0)", math.Cosh),
+		unary("tanh", "The hyperbolic tangent.", "tanh(0)", math.Tanh),
+		unary("asinh", "The inverse hyperbolic sine.", "asinh(0)", math.Asinh),
+		unary("acosh", "The inverse hyperbolic cosine.", "acosh(1)", math.Acosh),
+		unary("atanh", "The inverse hyperbolic tangent.", "atanh(0)", math.Atanh),
+		unary("gamma", "The gamma function.", "gamma(5)", math.Gamma),
+		unary("lgamma", "The logarithm of its absolute value.", "lgamma(2)", func(x float64) float64 {
+			log, _ := math.Lgamma(x)
+			if math.IsInf(x, -1) {
+				return -x
+			}
+			return log
+		}),
+		unary("even", "Rounds away from zero to an even number.", "even(2.1)", func(x float64) float64 { return math.Copysign(2*math.Ceil(math.Ceil(math.Abs(x))/2), x) }),
+		{names: "fdiv", usage: "x, y", about: "`floor(x / y)`.", example: "fdiv(-7, 2)", rewrite: macro(2, floorQuotient)},
+		{names: "fmod", usage: "x, y", about: "The remainder, with the sign of `y`.", example: "fmod(-7, 2)", rewrite: macro(2, func(args []*plan.Expr) (*plan.Expr, error) {
+			var c calls
+			return c.result(c.of("-", args[0], c.of("*", args[1], c.of("fdiv", args...))))
+		})},
+		{names: "factorial !__postfix", usage: "n", about: "The factorial, also written `n!`.", example: "factorial(20)", overloads: only(try1(factorial), types.HugeInt, types.Integer)},
+		{names: "gcd greatest_common_divisor", usage: "a, b", about: "The greatest common divisor.", example: "gcd(12, 18)", overloads: onIntegers(gcd)},
+		{names: "lcm least_common_multiple", usage: "a, b", about: "The least common multiple.", example: "lcm(12, 18)", overloads: onIntegers(lcm)},
+		{names: "isnan", usage: "x", about: "Whether `x` is NaN.", example: "isnan('nan'::DOUBLE)", traits: neverFails, overloads: []overload{test(math.IsNaN)}},
+		{names: "isinf", usage: "x", about: "Whether a number, date or timestamp is infinite.", example: "isinf(1 / 0)", traits: neverFails, overloads: infinite(true)},
+		{names: "isfinite", usage: "x", about: "Whether it is neither infinite nor NaN.", example: "isfinite(1.5)", traits: neverFails, overloads: infinite(false)},
+		{names: "signbit", usage: "x", about: "Whether the sign bit is set.", example: "signbit(-1.5)", traits: neverFails, overloads: []overload{test(math.Signbit)}},
+	}}
+}
+
+func floorQuotient(args []*plan.Expr) (*plan.Expr, error) {
+	var c calls
+	return c.result(c.of("floor", c.of("/", args...)))
+}
+
+func squareRoots(out *vector.Vector, args []*vector.Vector) error {
+	roots := out.Floats()
+	for i, f := range args[0].Floats() {
+		roots[i] = math.Sqrt(f)
+	}
+	return nil
+}
+
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	return math.Pow(x, y)
+}
+
+// exponential mends math.Exp, which on amd64 overflows a little too soon.
+func exponential(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+// logarithm mends math.Log, which on amd64 is wrong for subnormal numbers.
+func logarithm(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
+// log10 is exact for powers of ten, as floor(log10(x)) needs and math.Log10 is not.
+func log10(x float64) float64 {
+	log := logarithm(x) * (1 / math.Ln10)
+	if whole := math.RoundToEven(log); math.Abs(log-whole) < 1e-12 && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return log
+}
+
+// log2 avoids the cancellation that math.Log2 suffers just above 1.
+func log2(x float64) float64 {
+	if x > 1 && x < 2 {
+		return math.Log(x) * (1 / math.Ln2)
+	}
+	return math.Log2(x)
+}
+
+func factorial(n int64) (types.Int128, error) {
+	product, fits := types.Wide(1), true
+	if n < 0 {
+		return product, errors.New("a negative number has no factorial")
+	}
+	for i := int64(2); i <= n; i++ {
+		if product, fits = product.Mul(types.Wide(i)); !fits {
+			return product, fmt.Errorf("HUGEINT overflow in factorial(%d)", n)
+		}
+	}
+	return product, nil
+}
+
+// onIntegers is the overloads of a function of two BIGINTs or two HUGEINTs.
+func onIntegers(f func(a, b types.Int128) (types.Int128, bool)) (all []overload) {
+	for _, t := range []types.Type{types.BigInt, types.HugeInt} {
+		all = append(all, rowwise(func(args []types.Value) (types.Value, error) {
+			v, fits := f(args[0].Exact(), args[1].Exact())
+			if fits && v.Hi < 0 {
+				v, fits = types.Int128{}.Sub(v)
+			}
+			if !fits || !t.Holds(v) {
+				return args[0], fmt.Errorf("%s overflow in the divisor or multiple of %s and %s", t, t.Format(args[0]), t.Format(args[1]))
+			}
+			return types.ExactValue(t, v), nil
+		}, t, t, t))
+	}
+	return all
+}
+
+func gcd(a, b types.Int128) (types.Int128, bool) {
+	for b != (types.Int128{}) {
+		rem, _ := remainder(a, b)
+		a, b = b, rem
+	}
+	return a, true
+}
+
+func lcm(a, b types.Int128) (types.Int128, bool) {
+	common, _ := gcd(a, b)
+	if common == (types.Int128{}) {
+		return common, true
+	}
+	factor, _ := quotient(b, common)
+	return a.Mul(factor)
+}
