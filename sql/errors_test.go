@@ -26,23 +26,22 @@ func bindAll(t *testing.T, text string) error {
 // A ^ marks where each error should point.
 func TestErrorPositions(t *testing.T) {
 	for marked, want := range map[string]string{
-		"SELECT 1 FROM ^WHERE":                                       "syntax error",
-		"SELECT (1 ^+\n\n":                                           "syntax error",
-		"SELECT 1,\n  ^'open":                                        "unterminated",
-		"SELECT 1;\r\nSELECT ^nope":                                  "nope",
-		"SELECT 'héllo→', /* é */ ^nope":                             "nope",
-		"SELECT 1\nFROM ^missing":                                    "missing",
-		"SELECT 1 FROM ^'a.parquet'":                                 "no such file",
-		"SELECT 1 + ^frobnicate(2)":                                  "frobnicate is not supported",
-		"SELECT ^i FROM range(1) a(i), range(1) b(i)":                "ambiguous",
-		"SELECT count(*),\n\t^i FROM range(1) t(i)":                  "GROUP BY",
-		"SELECT i FROM range(1) t(i) WHERE ^sum(i) > 0":              "WHERE",
-		"SELECT i FROM range(1) t(i) ORDER BY ^2":                    "ORDER BY",
-		"SELECT quantile_disc(i, ^1.5) FROM range(1) t(i)":           "between 0 and 1",
-		"WITH w AS (SELECT ^nope)\nSELECT * FROM w":                  "nope",
-		"SELECT 1 FROM range(1) t(i) WHERE i IN (\nSELECT ^nope)":    "nope",
-		"SELECT 1; -- a comment\n  ^DROP TABLE t":                    "DROP statement is not supported",
-		"SELECT i, ^row_number() OVER () FROM range(1) t(i) LIMIT 1": "not supported",
+		"SELECT 1 FROM ^WHERE":                                    "syntax error",
+		"SELECT (1 ^+\n\n":                                        "syntax error",
+		"SELECT 1,\n  ^'open":                                     "unterminated",
+		"SELECT 1;\r\nSELECT ^nope":                               "nope",
+		"SELECT 'héllo→', /* é */ ^nope":                          "nope",
+		"SELECT 1\nFROM ^missing":                                 "missing",
+		"SELECT 1 FROM ^'a.parquet'":                              "no such file",
+		"SELECT 1 + ^frobnicate(2)":                               "frobnicate is not supported",
+		"SELECT ^i FROM range(1) a(i), range(1) b(i)":             "ambiguous",
+		"SELECT count(*),\n\t^i FROM range(1) t(i)":               "GROUP BY",
+		"SELECT i FROM range(1) t(i) WHERE ^sum(i) > 0":           "WHERE",
+		"SELECT i FROM range(1) t(i) ORDER BY ^2":                 "ORDER BY",
+		"SELECT quantile_disc(i, ^1.5) FROM range(1) t(i)":        "between 0 and 1",
+		"WITH w AS (SELECT ^nope)\nSELECT * FROM w":               "nope",
+		"SELECT 1 FROM range(1) t(i) WHERE i IN (\nSELECT ^nope)": "nope",
+		"SELECT 1; -- a comment\n  ^DELETE FROM t":                "DELETE statement is not supported",
 	} {
 		before, after, _ := strings.Cut(marked, "^")
 		lines := strings.Split(before, "\n")
@@ -83,7 +82,7 @@ func TestLimits(t *testing.T) {
 		{"a long list", "SELECT 1 IN (1" + strings.Repeat(", 1", maxTokens/2) + ")", tooLong},
 		{"text", "SELECT 1" + strings.Repeat(" ", MaxTextBytes), "bytes"},
 		{"aliases", "SELECT 1 AS a0, " + doubling("a%[2]d + a%[2]d AS a%[1]d", ", "), tooLarge},
-		{"WITH", "WITH w0 AS (SELECT 1), " + doubling("w%[1]d AS (SELECT 1 FROM w%[2]d a, w%[2]d b)", ", ") + " SELECT * FROM w40", tooLarge},
+		{"WITH", "WITH w0 AS (SELECT 1), " + doubling("w%[1]d AS NOT MATERIALIZED (SELECT 1 FROM w%[2]d a, w%[2]d b)", ", ") + " SELECT * FROM w40", tooLarge},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if err := bindAll(t, c.text); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {

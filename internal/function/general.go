@@ -2,7 +2,6 @@ package function
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -35,7 +34,7 @@ func otherFunctions() family {
 			return textConstant(args[0].Type.String()), nil
 		})},
 		{names: "random", about: "A number from 0 up to 1, new for each row.", example: "random()", traits: volatile | neverFails, overloads: only(randomKernel, types.Double)},
-		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID, as `VARCHAR`.", example: "uuid()", traits: volatile, overloads: []overload{{takes(types.Varchar), writing(uuidKernel)}}},
+		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel, types.UUID)},
 	}}
 }
 
@@ -124,18 +123,12 @@ func randomKernel(out *vector.Vector, _ []*vector.Vector) error {
 	return nil
 }
 
-func uuidKernel(_ *plan.Expr, w *textWriter) Kernel {
-	return func(out *vector.Vector, _ []*vector.Vector) error {
-		for i := 0; i < out.Len() && w.reserve(36); i++ {
-			var id [16]byte
-			binary.BigEndian.PutUint64(id[:], rand.Uint64()&^0xF000|0x4000) // the version
-			binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)      // the variant
-			for _, group := range [][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
-				w.buf = append(hex.AppendEncode(w.buf, group), '-')
-			}
-			w.buf = hex.AppendEncode(w.buf, id[10:])
-			out.Strings()[i] = w.finish()
-		}
-		return nil
+func uuidKernel(out *vector.Vector, _ []*vector.Vector) error {
+	for i := range out.Wides {
+		var id [16]byte
+		binary.BigEndian.PutUint64(id[:], rand.Uint64()&^0xF000|0x4000) // the version
+		binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)      // the variant
+		out.SetValue(i, types.UUIDValue(id))
 	}
+	return nil
 }

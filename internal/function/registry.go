@@ -68,6 +68,7 @@ func families() []family {
 	return slices.Concat(nestedFunctions(), []family{
 		conditionalFunctions(), numberFunctions(), mathFunctions(), bitFunctions(), stringFunctions(), likeFunctions(), encodingFunctions(),
 		undocumented(timeFunctions()), undocumented(datePartFunctions()), hashFunctions(), otherFunctions(),
+		{definitions: aggregateParts()},
 	})
 }
 
