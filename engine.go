@@ -17,8 +17,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/sched"
+	"github.com/shufsql/shufsql/internal/temp"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/sql"
 )
@@ -34,6 +36,9 @@ var (
 // A SQLError is a fault in SQL text, with its line and column.
 type SQLError = sql.Error
 
+// A Dialect is a syntax of SQL.
+type Dialect = sql.Dialect
+
 // A Profile is what a query did: its stages, tasks and adaptive decisions.
 type Profile = profile.Profile
 
@@ -47,6 +52,8 @@ type Options struct {
 	SpillDirs []string
 	// Settings are applied as by Set.
 	Settings map[string]string
+	// Dialect is the syntax of the SQL: "duckdb", which is the default, or "mysql".
+	Dialect Dialect
 	// AllowAnyPath lets SQL name files, as in FROM 'path'. Otherwise it reads only registered tables.
 	AllowAnyPath bool
 }
@@ -58,6 +65,9 @@ type Engine struct {
 	pool      *memory.Pool
 	admission *sched.Admission
 
+	definitions definitions
+	storage     temp.Storage
+
 	closing context.Context
 	close   context.CancelCauseFunc
 	running sync.WaitGroup
@@ -65,6 +75,7 @@ type Engine struct {
 	mu       sync.Mutex
 	tables   map[string]registration // by lower-case name
 	settings settings
+	initial  settings // from the options
 }
 
 type registration struct {
@@ -99,6 +110,9 @@ func Open(options Options) (*Engine, error) {
 	case options.MemoryLimit < minMemoryBytes:
 		return nil, fmt.Errorf("%w: the memory limit must be at least %s", ErrSetting, humanize.IBytes(minMemoryBytes))
 	}
+	if err := options.Dialect.Check(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSetting, err)
+	}
 	options.SpillDirs = slices.Clone(options.SpillDirs)
 	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads), tables: map[string]registration{}}
 	e.pool, e.admission = memory.NewPool(e.budget.poolBytes), sched.NewAdmission()
@@ -107,6 +121,8 @@ func Open(options Options) (*Engine, error) {
 			return nil, err
 		}
 	}
+	e.initial, e.definitions.byName = e.settings, map[string]object{}
+	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.settings.maxSpillBytes), BufferBytes: e.budget.bufferBytes}
 	e.closing, e.close = context.WithCancelCause(context.Background())
 	return e, nil
 }
@@ -144,11 +160,19 @@ func (e *Engine) Set(key, value string) error {
 	return e.settings.set(key, value)
 }
 
-// Close stops the running queries, waits for them, and frees the engine's memory. Repeated calls are harmless.
+// Reset gives a setting the value that it had when the engine was opened, as SQL's RESET does.
+func (e *Engine) Reset(key string) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.settings.reset(key, &e.initial)
+}
+
+// Close stops the running queries, waits for them, and frees the engine's memory and temporary tables.
+// Repeated calls are harmless.
 func (e *Engine) Close() error {
 	e.mu.Lock()
 	e.close(ErrClosed)
 	e.mu.Unlock()
 	e.running.Wait()
-	return e.pool.Close()
+	return errors.Join(e.definitions.clear(), e.storage.Disk.Close(), e.pool.Close())
 }

@@ -5,50 +5,52 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"maps"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/shufsql/shufsql/aqe"
-	"github.com/shufsql/shufsql/arrowio"
-	"github.com/shufsql/shufsql/exchange"
-	"github.com/shufsql/shufsql/internal/exec"
-	"github.com/shufsql/shufsql/internal/sched"
-	"github.com/shufsql/shufsql/planner"
-	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/sql"
-	"github.com/shufsql/shufsql/types"
-	"github.com/shufsql/shufsql/vector"
 )
 
-// Query starts one query, which SET statements may precede. The result must be closed or read to its end.
-func (e *Engine) Query(ctx context.Context, text string) (*Result, error) {
-	statements, err := sql.Parse(ctx, text)
+// Query starts one query, which other statements may precede. The result must be closed or read to its end.
+//
+// The arguments are the values of the parameters ? and $1, $2..., in order, and those from Named are for $name.
+// Each statement sees them all. See Named for the types that they may have.
+func (e *Engine) Query(ctx context.Context, text string, args ...any) (*Result, error) {
+	statements, arguments, err := e.parse(ctx, text, args)
 	if err != nil {
 		return nil, err
 	}
-	for i, statement := range statements {
-		result, err := e.execute(ctx, statement)
-		if result != nil && i < len(statements)-1 {
-			return nil, errors.Join(errors.New("the query must be the last statement; Run takes a script"), result.Close())
-		}
-		if result != nil || err != nil {
-			return result, err
-		}
+	switch first := slices.IndexFunc(statements, sql.Statement.IsQuery); {
+	case first < 0:
+		return nil, errors.New("the SQL holds no query; Exec runs other statements")
+	case first < len(statements)-1:
+		return nil, errors.New("the query must be the last statement; Run takes a script")
 	}
-	return nil, errors.New("the SQL holds no query")
+	last := len(statements) - 1
+	if _, err := e.executeAll(ctx, statements[:last], arguments); err != nil {
+		return nil, err
+	}
+	return e.execute(ctx, statements[last], arguments)
 }
 
-// Run executes a script, and yields the result of each query in it. A result is closed when the loop's body ends.
-// The script stops at the first error, including one that a result's Err reports.
-func (e *Engine) Run(ctx context.Context, text string) iter.Seq2[*Result, error] {
+// Exec runs statements until one fails, and returns how many rows they inserted or wrote to files.
+// It discards the rows of queries. The arguments are as for Query.
+func (e *Engine) Exec(ctx context.Context, text string, args ...any) (rows int64, err error) {
+	statements, arguments, err := e.parse(ctx, text, args)
+	if err != nil {
+		return 0, err
+	}
+	return e.executeAll(ctx, statements, arguments)
+}
+
+// Run executes a script, and yields the result of each statement in it. Only a query's has columns.
+// A result is closed when the loop's body ends. The script stops at the first error, including one
+// that a result's Err reports. The arguments are as for Query.
+func (e *Engine) Run(ctx context.Context, text string, args ...any) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
-		statements, err := sql.Parse(ctx, text)
+		statements, arguments, err := e.parse(ctx, text, args)
 		for i := 0; i < len(statements) && err == nil; i++ {
 			var result *Result
-			if result, err = e.execute(ctx, statements[i]); result != nil && !yieldOnce(result, yield) {
+			if result, err = e.execute(ctx, statements[i], arguments); err == nil && !yieldOnce(result, yield) {
 				return
 			}
 		}
@@ -70,81 +72,29 @@ func yieldOnce(result *Result, yield func(*Result, error) bool) (more bool) {
 	return true
 }
 
-// execute returns nil for a statement that has no result.
-func (e *Engine) execute(ctx context.Context, statement sql.Statement) (*Result, error) {
-	e.mu.Lock()
-	tables := &catalog{registered: maps.Clone(e.tables), allowAnyPath: e.options.AllowAnyPath, opened: map[string]*arrowio.Table{}}
-	settings := e.settings
-	e.mu.Unlock()
-
-	command, err := statement.Bind(tables)
+// parse finds what faults it can before any statement runs.
+func (e *Engine) parse(ctx context.Context, text string, args []any) ([]sql.Statement, sql.Arguments, error) {
+	statements, err := e.options.Dialect.Parse(ctx, text)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	query, isQuery := command.(*sql.Query)
-	if !isQuery {
-		set := command.(*sql.Set)
-		return nil, e.Set(set.Key, set.Value)
+	arguments, err := argumentsOf(args)
+	if err == nil && len(arguments) > 0 {
+		err = arguments.Check(statements)
 	}
-	root := planner.Plan(query.Root, query.IDs)
-	run := func(ctx context.Context, yield func(arrow.RecordBatch) error) (*Profile, error) {
-		env, config := e.prepare(settings, tables.tables, widest(root))
-		profile, err := sched.Run(ctx, root, query.IDs, env, config, yield)
-		explainHints(profile, query.Hints)
-		return profile, err
-	}
-	if !query.Explain {
-		return e.start(ctx, &Result{schema: exec.Schema(root.Columns())}, run)
-	}
-	return e.start(ctx, &Result{schema: planSchema, isPlan: true}, func(ctx context.Context, yield func(arrow.RecordBatch) error) (*Profile, error) {
-		if !query.Analyze {
-			return &Profile{}, yieldLines(plan.Explain(root), yield)
-		}
-		profile, err := run(ctx, func(arrow.RecordBatch) error { return nil })
+	return statements, arguments, err
+}
+
+func (e *Engine) executeAll(ctx context.Context, statements []sql.Statement, arguments sql.Arguments) (rows int64, _ error) {
+	for _, statement := range statements {
+		result, err := e.execute(ctx, statement, arguments)
 		if err != nil {
-			return profile, err
+			return rows, err
 		}
-		return profile, yieldLines(profile.Lines(), yield)
-	})
-}
-
-var planSchema = exec.Schema([]plan.Column{{Name: "plan", Type: types.Varchar}})
-
-func yieldLines(lines []string, yield func(arrow.RecordBatch) error) error {
-	b := vector.NewBatch(1)
-	b.Rows = len(lines)
-	b.Columns[0].SetStrings(lines)
-	rec, err := b.ToRecord(planSchema, arrowmemory.DefaultAllocator)
-	if err != nil {
-		return err
+		if err := result.discard(); err != nil {
+			return rows, err
+		}
+		rows += result.RowsAffected()
 	}
-	return yield(rec)
-}
-
-// widest returns the most columns that any node of a plan has.
-func widest(n plan.Node) int {
-	columns := len(n.Columns())
-	for _, input := range n.Inputs() {
-		columns = max(columns, widest(input))
-	}
-	return columns
-}
-
-// prepare wires a query to the engine's memory, disks and settings.
-func (e *Engine) prepare(s settings, tables []*arrowio.Table, columns int) (*exec.Env, sched.Config) {
-	b, disabled := e.budget, s.disabled()
-	env := &exec.Env{
-		Config: exec.Config{
-			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
-			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(disabled, aqe.CombineRule),
-		},
-		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: exchange.NewDisk(e.options.SpillDirs, s.maxSpillBytes), Tables: tables,
-	}
-	return env, sched.Config{
-		Adaptive: aqe.Settings{
-			Disabled: disabled, Parallelism: cmp.Or(s.parallelism, b.threads), MemoryBytes: b.poolBytes, TaskBytes: b.taskBytes,
-			Partitions: s.partitions, ForceSplit: s.forceSplit,
-		},
-		Admission: e.admission, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
-	}
+	return rows, nil
 }

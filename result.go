@@ -23,37 +23,49 @@ type Result struct {
 	ended   bool
 
 	// Set before records is closed.
-	profile *Profile
-	err     error
+	profile      *Profile
+	rowsAffected int64
+	err          error
 }
 
 var _ array.RecordReader = (*Result)(nil)
 
-// start runs a query on a goroutine of its own.
-func (e *Engine) start(ctx context.Context, r *Result, run func(context.Context, func(arrow.RecordBatch) error) (*Profile, error)) (*Result, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closing.Err() != nil {
-		return nil, ErrClosed
-	}
-	ctx, r.cancel = context.WithCancelCause(ctx)
-	stop := context.AfterFunc(e.closing, func() { r.cancel(ErrClosed) })
-	r.records = make(chan arrow.RecordBatch)
+// stream runs the rest of a statement on a goroutine of its own.
+func (x *execution) stream(r *Result, run func(yield sink) error) *Result {
+	r.cancel, r.records = x.cancel, make(chan arrow.RecordBatch)
 	r.refs.Store(1)
-	e.running.Go(func() {
+	yield := func(rec arrow.RecordBatch) error {
+		select {
+		case r.records <- rec:
+			return nil
+		case <-x.ctx.Done():
+			return context.Cause(x.ctx)
+		}
+	}
+	go func() {
 		defer close(r.records)
-		defer r.cancel(nil)
-		defer stop()
-		r.profile, r.err = run(ctx, func(rec arrow.RecordBatch) error {
-			select {
-			case r.records <- rec:
-				return nil
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		})
-	})
-	return r, nil
+		r.err = x.end(guarded(func() error { return run(yield) }))
+		r.profile, r.rowsAffected = x.profile, x.rowsAffected
+	}()
+	return r
+}
+
+// finished returns the result of a statement that is not a query.
+func (x *execution) finished(err error) *Result {
+	r := &Result{schema: arrow.NewSchema(nil, nil), ended: true, profile: x.profile, rowsAffected: x.rowsAffected, err: err}
+	r.refs.Store(1)
+	return r
+}
+
+// IsQuery reports whether the statement was a query. Any other has finished, and has no columns.
+func (r *Result) IsQuery() bool { return r.records != nil }
+
+// RowsAffected returns how many rows the statement inserted or wrote to files.
+func (r *Result) RowsAffected() int64 {
+	if !r.ended {
+		return 0
+	}
+	return r.rowsAffected
 }
 
 // Schema returns the names and types of the columns.
@@ -64,6 +76,9 @@ func (r *Result) IsPlan() bool { return r.isPlan }
 
 // Next waits for the next batch. It returns false at the end or on an error, which Err then returns.
 func (r *Result) Next() bool {
+	if r.ended {
+		return false
+	}
 	r.current = <-r.records
 	r.ended = r.current == nil
 	return !r.ended
@@ -98,8 +113,12 @@ func (r *Result) Close() error {
 		return nil
 	}
 	r.cancel(errResultClosed)
+	return r.discard()
+}
+
+// discard reads to the end.
+func (r *Result) discard() error {
 	for r.Next() {
-		// Batches that were on their way are dropped.
 		continue
 	}
 	return r.Err()

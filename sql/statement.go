@@ -3,6 +3,7 @@ package sql
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -10,50 +11,136 @@ import (
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
-// A Command is what a statement asks for: a *Query or a *Set.
+// A Command is what a statement asks for. It is a pointer to one of this package's types.
 type Command interface{ command() }
 
 // A Query is a logical plan. The names of its root's columns are those of the result.
 type Query struct {
-	Root             plan.Node
-	IDs              *plan.IDs
-	Explain, Analyze bool
-	Hints            []Hint
+	Root  plan.Node
+	IDs   *plan.IDs
+	Hints []Hint
+}
+
+// Explain shows the plan of a command that runs a query. With Analyze, it runs the command.
+type Explain struct {
+	Command Command
+	Analyze bool
 }
 
 // Set changes a setting.
 type Set struct{ Key, Value string }
 
-func (*Query) command() {}
-func (*Set) command()   {}
+// Reset undoes Set.
+type Reset struct{ Key string }
+
+func (*Query) command()   {}
+func (*Explain) command() {}
+func (*Set) command()     {}
+func (*Reset) command()   {}
+
+// QueryOf returns the query that a command runs, or nil.
+func QueryOf(command Command) *Query {
+	switch command := command.(type) {
+	case *Query:
+		return command
+	case *Explain:
+		return QueryOf(command.Command)
+	case *Insert:
+		return command.Query
+	case *Create:
+		return command.Query
+	}
+	return nil
+}
+
+// A Session is what statements are bound with besides tables. The zero Session has nothing.
+type Session struct {
+	// Defined returns what CREATE has given a name, in any case, or nil.
+	Defined   func(name string) Definition
+	Arguments Arguments
+}
+
+// A session is a Session during one statement.
+type session struct {
+	Session
+	now time.Time
+	// views are those being bound, from the outermost in.
+	views []*View
+}
+
+func (s *session) defined(name string) Definition {
+	if s.Defined == nil {
+		return nil
+	}
+	return s.Defined(name)
+}
+
+// Bind resolves a statement's names and types in the zero Session.
+func (s Statement) Bind(catalog Catalog) (Command, error) { return Session{}.Bind(s, catalog) }
 
 // Bind resolves a statement's names and types.
-func (s Statement) Bind(catalog Catalog) (Command, error) {
-	b := newBinder(s.text, catalog)
-	b.hints, b.position = slices.Clone(s.hints), s.start
-	return b.statement(s.tree)
+func (s Session) Bind(statement Statement, catalog Catalog) (Command, error) {
+	b := newBinder(statement.text, catalog)
+	b.hints, b.position = slices.Clone(statement.hints), statement.start
+	b.session = session{Session: s, now: time.Now()}
+	command, err := b.statement(statement.tree)
+	return command, b.locate(err)
+}
+
+// IsQuery reports whether the statement has a result.
+func (s Statement) IsQuery() bool {
+	switch s.tree.(type) {
+	case *ast.SelectStatement, *ast.ExplainStatement:
+		return true
+	}
+	return false
 }
 
 func (b *binder) statement(tree ast.Stmt) (Command, error) {
 	switch tree := tree.(type) {
 	case *ast.SelectStatement:
 		root, err := b.query(tree.Node, nil)
-		return &Query{Root: root, IDs: b.ids, Hints: b.hints}, err
+		return b.queryOf(root), err
 	case *ast.ExplainStatement:
-		inner, ok := tree.Statement.(*ast.SelectStatement)
-		if !ok || tree.Format != "" {
-			return nil, b.unsupported("EXPLAIN with a FORMAT, or of anything but a query,")
-		}
-		root, err := b.query(inner.Node, nil)
-		return &Query{Root: root, IDs: b.ids, Hints: b.hints, Explain: true, Analyze: tree.Type == ast.ExplainAnalyze}, err
+		return b.explain(tree)
 	case *ast.SetStatement:
 		return b.set(tree)
+	case *ast.ResetStatement:
+		return &Reset{tree.Name}, b.refuse(feature{tree.Scope == ast.SetScopeVariable, "RESET VARIABLE"})
+	case *ast.InsertStatement:
+		return b.insert(tree)
+	case *ast.DropStatement:
+		return b.drop(tree)
+	case *ast.CreateStatement:
+		switch info := tree.Info.(type) {
+		case *ast.CreateTableInfo:
+			return b.createTable(info)
+		case *ast.CreateViewInfo:
+			return b.createView(info)
+		}
+		return nil, b.unsupported("CREATE of anything but a TABLE or a VIEW")
 	}
 	keyword := b.text[b.position:]
 	if end := strings.IndexFunc(keyword, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
 		keyword = keyword[:end]
 	}
 	return nil, b.unsupported("this " + strings.ToUpper(keyword) + " statement")
+}
+
+func (b *binder) queryOf(root plan.Node) *Query {
+	return &Query{Root: root, IDs: b.ids, Hints: b.hints}
+}
+
+func (b *binder) explain(tree *ast.ExplainStatement) (Command, error) {
+	if tree.Format != "" || tree.Type == ast.ExplainSQL {
+		return nil, b.unsupported("EXPLAIN with a FORMAT")
+	}
+	command, err := b.statement(tree.Statement)
+	if err != nil {
+		return nil, err
+	}
+	_, nested := command.(*Explain)
+	return &Explain{command, tree.Type == ast.ExplainAnalyze}, b.refuse(feature{nested || QueryOf(command) == nil, "EXPLAIN of a statement that runs no query"})
 }
 
 func (b *binder) set(tree *ast.SetStatement) (Command, error) {
@@ -69,6 +156,3 @@ func (b *binder) set(tree *ast.SetStatement) (Command, error) {
 	}
 	return &Set{tree.Name, e.Type.Format(value)}, nil
 }
-
-// A session is what a statement is bound with besides tables: views, parameters and the time.
-type session struct{}

@@ -13,7 +13,7 @@ import (
 // engineFlags are the flags of every command that runs SQL.
 type engineFlags struct {
 	tables, dirs, spillDirs, settings []string
-	memoryLimit                       string
+	memoryLimit, dialect              string
 	threads                           int
 }
 
@@ -24,12 +24,13 @@ func (f *engineFlags) add(command *cobra.Command, defaultMemory, defaultThreads 
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "a `SIZE` such as 256MiB (default "+defaultMemory+")")
 	flags.IntVar(&f.threads, "threads", 0, "run `N` tasks at once (default "+defaultThreads+")")
 	flags.StringArrayVar(&f.spillDirs, "spill-dir", nil, "spill to `DIR` rather than the temporary folder; repeatable")
+	flags.StringVar(&f.dialect, "dialect", "duckdb", "the `SYNTAX` of the SQL: duckdb or mysql")
 	flags.StringArrayVar(&f.settings, "set", nil, "a setting's `KEY=VALUE`, as with SQL's SET; repeatable")
 }
 
 // parse returns the engine's options, zero where no flag was given, and the paths of each table.
 func (f *engineFlags) parse() (options shufsql.Options, tables map[string][]string, err error) {
-	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true}
+	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, Dialect: shufsql.Dialect(strings.ToLower(f.dialect))}
 	if f.threads < 0 {
 		return options, nil, usagef("--threads cannot be %d", f.threads)
 	}

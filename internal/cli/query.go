@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,7 @@ import (
 type query struct {
 	engineFlags
 	file, format, output, profilePath string
+	params                            []string
 
 	profile *profile.Profile // of the latest query
 }
@@ -36,6 +38,7 @@ func queryCommand() *cobra.Command {
 	q.add(command, "75% of the machine or container", "all cores")
 	flags := command.Flags()
 	flags.StringVarP(&q.file, "file", "f", "", "read the SQL from `FILE`")
+	flags.StringArrayVarP(&q.params, "param", "p", nil, "`NAME=TEXT` for the parameter $NAME, or 1=TEXT for the first ?; repeatable")
 	flags.StringVar(&q.format, "format", "", "`FORMAT` of results: "+formatNames()+" (default table on a terminal, else csv)")
 	flags.StringVarP(&q.output, "output", "o", "", "write results to `PATH`, in the format of its extension")
 	flags.StringVar(&q.profilePath, "profile", "", "write the last query's profile to `FILE` as JSON, even if it fails")
@@ -104,13 +107,24 @@ func (q *query) open(p *printer) (*shufsql.Engine, error) {
 }
 
 func (q *query) runScript(ctx context.Context, engine *shufsql.Engine, script string, p *printer, w io.Writer) error {
-	for result, err := range engine.Run(ctx, script) {
-		q.profile = nil
+	var args []any
+	for _, pair := range q.params {
+		name, text, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return usagef("--param takes NAME=TEXT, not %q", pair)
+		}
+		args = append(args, shufsql.Named(name, text))
+	}
+	for result, err := range engine.Run(ctx, script, args...) {
 		if err != nil {
+			q.profile = nil
 			return err
 		}
-		err = cmp.Or(p.print(w, result), result.Close())
-		if q.profilePath != "" {
+		if result.IsQuery() {
+			err = p.print(w, result)
+		}
+		err = cmp.Or(err, result.Close(), result.Err())
+		if result.IsQuery() || len(result.Profile().Stages) > 0 {
 			q.profile = result.Profile()
 		}
 		if err != nil {

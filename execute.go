@@ -1,0 +1,183 @@
+package shufsql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/sched"
+	"github.com/shufsql/shufsql/planner"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/profile"
+	"github.com/shufsql/shufsql/sql"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// An execution is one statement, from its binding until it has let go of everything.
+type execution struct {
+	engine   *Engine
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	unwatch  func() bool // the engine's closing
+	settings settings
+	budget   budget
+	names    *namespace
+
+	profile      *Profile
+	rowsAffected int64
+}
+
+// A sink takes a query's batches, in order.
+type sink = func(arrow.RecordBatch) error
+
+// execute starts a query, or runs any other statement to its end.
+func (e *Engine) execute(ctx context.Context, statement sql.Statement, arguments sql.Arguments) (*Result, error) {
+	x, err := e.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var command sql.Command
+	if err := guarded(func() (err error) { command, err = x.bind(statement, arguments); return err }); err != nil {
+		return nil, x.end(err)
+	}
+	switch command := command.(type) {
+	case *sql.Query:
+		return x.stream(&Result{schema: exec.Schema(command.Root.Columns())}, func(yield sink) error { return x.query(command, yield) }), nil
+	case *sql.Explain:
+		return x.stream(&Result{schema: planSchema, isPlan: true}, func(yield sink) error { return x.explain(command, yield) }), nil
+	}
+	return x.finished(x.end(guarded(func() error { return x.perform(command) }))), nil
+}
+
+// guarded turns a panic into an error, so that a bug of ours does not end the host program.
+func guarded(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+func (e *Engine) begin(ctx context.Context) (*execution, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closing.Err() != nil {
+		return nil, ErrClosed
+	}
+	e.running.Add(1)
+	x := &execution{engine: e, settings: e.settings, budget: e.budget, profile: &Profile{Stages: []*profile.Stage{}}}
+	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.unwatch = context.AfterFunc(e.closing, func() { x.cancel(ErrClosed) })
+	x.names = &namespace{catalog: e.newCatalog(x.ctx), definitions: &e.definitions, seen: map[string]*seen{}}
+	return x, nil
+}
+
+// end frees what the statement holds, and returns err or else its own.
+func (x *execution) end(err error) error {
+	defer x.engine.running.Done()
+	x.unwatch()
+	x.cancel(nil)
+	return cmp.Or(err, x.names.release())
+}
+
+func (x *execution) bind(statement sql.Statement, arguments sql.Arguments) (command sql.Command, err error) {
+	session := sql.Session{Defined: x.names.defined, Arguments: arguments}
+	err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
+		if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {
+			return nil, nil, err
+		}
+		return sql.QueryOf(command).Root, sql.QueryOf(command).IDs, nil
+	})
+	return command, err
+}
+
+// perform runs a command to its end, and discards any rows.
+func (x *execution) perform(command sql.Command) error {
+	if err := context.Cause(x.ctx); err != nil {
+		return err
+	}
+	switch command := command.(type) {
+	case *sql.Query:
+		return x.query(command, func(arrow.RecordBatch) error { return nil })
+	case *sql.Set:
+		return x.engine.Set(command.Key, command.Value)
+	case *sql.Reset:
+		return x.engine.Reset(command.Key)
+	case *sql.Create:
+		return x.create(command)
+	case *sql.Insert:
+		return x.insert(x.names.find(command.Table.Name()).rows, command.Query)
+	case *sql.Drop:
+		return x.drop(command)
+	}
+	return fmt.Errorf("internal error: nothing runs a %T", command)
+}
+
+// query plans and runs a query.
+func (x *execution) query(query *sql.Query, yield sink) (err error) {
+	root := planner.Plan(query.Root, query.IDs)
+	env, config := x.prepare(widest(root))
+	x.profile, err = sched.Run(x.ctx, root, query.IDs, env, config, yield)
+	explainHints(x.profile, query.Hints)
+	return err
+}
+
+var planSchema = exec.Schema([]plan.Column{{Name: "plan", Type: types.Varchar}})
+
+func (x *execution) explain(explain *sql.Explain, yield sink) error {
+	if !explain.Analyze {
+		query := sql.QueryOf(explain.Command)
+		return yieldLines(plan.Explain(planner.Plan(query.Root, query.IDs)), yield)
+	}
+	if err := x.perform(explain.Command); err != nil {
+		return err
+	}
+	return yieldLines(x.profile.Lines(), yield)
+}
+
+func yieldLines(lines []string, yield sink) error {
+	b := vector.NewBatch(1)
+	b.Rows = len(lines)
+	b.Columns[0].SetStrings(lines)
+	rec, err := b.ToRecord(planSchema, arrowmemory.DefaultAllocator)
+	if err != nil {
+		return err
+	}
+	return yield(rec)
+}
+
+// widest returns the most columns that any node of a plan has.
+func widest(root plan.Node) (columns int) {
+	plan.Walk(root, func(n plan.Node) { columns = max(columns, len(n.Columns())) })
+	return columns
+}
+
+// prepare wires a query to the engine's memory, disks and settings.
+func (x *execution) prepare(columns int) (*exec.Env, sched.Config) {
+	e, s := x.engine, x.settings
+	b, disabled := x.budget, s.disabled()
+	env := &exec.Env{
+		Config: exec.Config{
+			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
+			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(disabled, aqe.CombineRule),
+		},
+		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: exchange.NewDisk(e.options.SpillDirs, s.maxSpillBytes), Tables: x.names.tables,
+	}
+	return env, sched.Config{
+		Adaptive: aqe.Settings{
+			Disabled: disabled, Parallelism: cmp.Or(s.parallelism, b.threads), MemoryBytes: b.poolBytes, TaskBytes: b.taskBytes,
+			Partitions: s.partitions, ForceSplit: s.forceSplit,
+		},
+		Admission: e.admission, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
+	}
+}
