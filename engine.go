@@ -127,9 +127,9 @@ func Open(options Options) (*Engine, error) {
 	return e, nil
 }
 
-// RegisterParquet makes a table of some Parquet files, folders and globs, replacing any of that name.
+// Register makes a table of some files, folders, globs and URLs, replacing any that was registered by that name.
 // They are listed and opened by each query that uses it.
-func (e *Engine) RegisterParquet(name string, paths ...string) error {
+func (e *Engine) Register(name string, paths ...string) error {
 	if name == "" || len(paths) == 0 {
 		return errors.New("a table needs a name and a path")
 	}
@@ -139,14 +139,14 @@ func (e *Engine) RegisterParquet(name string, paths ...string) error {
 	return nil
 }
 
-// RegisterDir makes a table of each Parquet file and each subfolder of dir, named after it.
+// RegisterDir makes a table of each data file and each subfolder of dir, named after it.
 func (e *Engine) RegisterDir(dir string) error {
 	tables, err := arrowio.TablesIn(dir)
 	if err != nil {
 		return err
 	}
 	for name, paths := range tables {
-		if err := e.RegisterParquet(name, paths...); err != nil {
+		if err := e.Register(name, paths...); err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,7 @@ func TestBadSettings(t *testing.T) {
 
 func TestQueryErrors(t *testing.T) {
 	h := open(t, 32*mib)
-	must(t, h.RegisterParquet("gone", filepath.Join(t.TempDir(), "gone.parquet")))
+	must(t, h.Register("gone", filepath.Join(t.TempDir(), "gone.parquet")))
 	for sql, want := range map[string]string{
 		"":                       "no query",
 		"SET aqe_enabled = true": "no query",
@@ -138,7 +138,7 @@ func TestScansSkipRowGroups(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.parquet")
 	h := open(t, 64*mib)
 	writeParquet(t, path, h.start("SELECT i, (10000 + i)::VARCHAR AS s, CASE WHEN i >= 1000 THEN i END AS late FROM range(10000) t(i)"), 1000)
-	must(t, h.RegisterParquet("t", path))
+	must(t, h.Register("t", path))
 	for _, c := range []struct {
 		where, count string
 		rowsIn       int64

@@ -55,8 +55,8 @@ func checkWorld(t *testing.T, index int) (applied []profile.Decision) {
 	settings, limitBytes := randomSettings(rng), arrowtest.Pick[int64](rng, 16, 16, 24, 32, 64, 256)*mib
 	t.Logf("%d MiB, %v", limitBytes/mib, settings)
 	h := open(t, limitBytes, settings...)
-	must(t, h.RegisterParquet("l", writeRows(t, rng, w.l, w.key)))
-	must(t, h.RegisterParquet("r", writeRows(t, rng, w.r, w.key)))
+	must(t, h.Register("l", writeRows(t, rng, w.l, w.key)))
+	must(t, h.Register("r", writeRows(t, rng, w.r, w.key)))
 
 	for _, q := range []question{
 		w.joinQuestion(joinKinds[index%len(joinKinds)]), w.joinQuestion(arrowtest.Pick(rng, joinKinds[:6]...)), w.groupQuestion(), w.sortQuestion(),

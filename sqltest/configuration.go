@@ -48,7 +48,7 @@ func (c configuration) open(options Options) (*shufsql.Engine, error) {
 		err = cmp.Or(err, engine.RegisterDir(dir))
 	}
 	for name, paths := range options.Tables {
-		err = cmp.Or(err, engine.RegisterParquet(name, paths...))
+		err = cmp.Or(err, engine.Register(name, paths...))
 	}
 	if err != nil {
 		return nil, errors.Join(err, engine.Close())

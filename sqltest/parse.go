@@ -4,11 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // engineName is what skipif and onlyif call this engine.
 const engineName = "shufsql"
+
+// errHalt ends a file early.
+var errHalt = errors.New("halt")
 
 // A record is one paragraph of a test file: a query, a statement or a dataset.
 type record struct {
@@ -21,6 +25,9 @@ type record struct {
 	errorText  string
 
 	columns, order string // one letter a column, and how to sort; empty for a statement
+	label          string // shared by queries that must give the same result
+	unchecked      bool   // but for its label
+	hashThreshold  int    // the most values that an update writes out, if it is not zero
 	expected       []string
 	assertions     []assertion
 	// The lines, from 0, that hold "----" and the expected rows.
@@ -29,14 +36,17 @@ type record struct {
 
 // parse splits lines at blank ones into records. It leaves out those meant for other engines.
 func parse(path string, lines []string) (records []*record, err error) {
+	hashThreshold := 0
 	for from := 0; from < len(lines); from++ {
 		to := from
 		for to < len(lines) && lines[to] != "" {
 			to++
 		}
-		r := &record{}
+		r := &record{hashThreshold: hashThreshold}
 		runs, err := r.parse(lines[:to], from)
-		if err != nil {
+		if hashThreshold = r.hashThreshold; errors.Is(err, errHalt) {
+			break
+		} else if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, r.line, err)
 		}
 		if runs {
@@ -56,10 +66,19 @@ func (r *record) parse(lines []string, from int) (runs bool, err error) {
 			continue
 		}
 		switch r.line = at + 1; {
+		case words[0] == "halt" && skipped:
+			return false, nil
+		case words[0] == "halt":
+			return false, errHalt
 		case len(words) == 1 && words[0] != "gen":
 			return false, fmt.Errorf("%q is not a whole record", words[0])
 		case words[0] == "skipif" || words[0] == "onlyif":
 			skipped = skipped || (words[1] == engineName) == (words[0] == "skipif")
+		case words[0] == "hash-threshold":
+			if r.hashThreshold, err = strconv.Atoi(words[1]); err != nil {
+				return false, errors.New(`write "hash-threshold NUMBER"`)
+			}
+			r.line = 0
 		case words[0] == "expect":
 			a, err := parseAssertion(words)
 			if err != nil {
@@ -121,9 +140,12 @@ func (r *record) parseStatement(args []string) error {
 }
 
 func (r *record) parseQuery(args []string) error {
+	if len(args) == 3 {
+		args, r.label, r.unchecked = args[:2], args[2], r.resultsFrom == r.resultsTo
+	}
 	r.columns, r.order = args[0], strings.Join(args[1:], " ")
 	if strings.Trim(r.columns, "ITR") != "" || !slices.Contains([]string{"", "nosort", "rowsort", "valuesort"}, r.order) {
-		return errors.New(`write "query COLUMNS [nosort|rowsort|valuesort]", with I, T or R for each column`)
+		return errors.New(`write "query COLUMNS [nosort|rowsort|valuesort [LABEL]]", with I, T or R for each column`)
 	}
 	return nil
 }

@@ -20,27 +20,30 @@ const (
 	tolerance = 1e-9
 )
 
-// readRows returns a result as a test file spells it: a line for each row, with tabs between values.
-func (r *record) readRows(records array.RecordReader) (lines []string, err error) {
+// readRows returns a result as a test file spells it, with a line for each row and tabs between values, and its hash.
+func (r *record) readRows(records array.RecordReader) (lines []string, hash string, err error) {
+	if columns := records.Schema().NumFields(); columns != len(r.columns) {
+		return nil, "", fmt.Errorf("the result has %d columns, but the record declares %d", columns, len(r.columns))
+	}
+	var rounded []string
 	rows, err := arrowio.SpellRows(records, maxResultRows, func(row []string) {
 		for i, text := range row {
 			row[i] = cmp.Or(arrowio.Printable(text), "(empty)")
 		}
-		if r.order == "valuesort" {
-			lines = append(lines, row...)
-		} else {
-			lines = append(lines, strings.Join(row, "\t"))
-		}
+		lines = r.appendRow(lines, row)
+		rounded = r.appendRow(rounded, r.round(row))
 	})
-	switch columns := records.Schema().NumFields(); {
-	case err != nil:
-		return nil, err
-	case rows > maxResultRows:
-		return nil, fmt.Errorf("the result has %d rows, and a test compares at most %d", rows, maxResultRows)
-	case columns != len(r.columns):
-		return nil, fmt.Errorf("the result has %d columns, but the record declares %d", columns, len(r.columns))
+	if err == nil && rows > maxResultRows {
+		err = fmt.Errorf("the result has %d rows, and a test compares at most %d", rows, maxResultRows)
 	}
-	return r.ordered(lines), nil
+	return r.ordered(lines), hashOf(r.ordered(rounded)), err
+}
+
+func (r *record) appendRow(lines, row []string) []string {
+	if r.order == "valuesort" {
+		return append(lines, row...)
+	}
+	return append(lines, strings.Join(row, "\t"))
 }
 
 func (r *record) ordered(lines []string) []string {
@@ -53,6 +56,9 @@ func (r *record) ordered(lines []string) []string {
 // expectedRows returns the record's rows as readRows would. A file may also give each value a line.
 func (r *record) expectedRows() []string {
 	lines := r.expected
+	if isHash(lines) {
+		return lines
+	}
 	if r.order != "valuesort" && !strings.Contains(strings.Join(lines, ""), "\t") {
 		lines = nil
 		for row := range slices.Chunk(r.expected, len(r.columns)) {

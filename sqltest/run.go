@@ -30,7 +30,7 @@ func RunFile(ctx context.Context, path string, options Options) (report *Report,
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{path: path, update: options.Update}
+	r := &runner{path: path, update: options.Update, hashes: map[string]string{}}
 	defer func() { err = errors.Join(err, r.close()) }()
 	for _, c := range configurations {
 		engine, err := c.open(options)
@@ -63,6 +63,7 @@ type runner struct {
 	datasets string            // the temporary folder of generated tables, once there are any
 	report   Report
 	updated  []*record
+	hashes   map[string]string // of the first result with each label
 }
 
 func (r *runner) close() error {
@@ -81,7 +82,7 @@ func (r *runner) generate(ctx context.Context, dataset *Dataset) (err error) {
 		}
 		for _, engine := range r.engines {
 			for _, name := range []string{"events", "users"} {
-				if err := engine.RegisterParquet(name, filepath.Join(r.datasets, name+".parquet")); err != nil {
+				if err := engine.Register(name, filepath.Join(r.datasets, name+".parquet")); err != nil {
 					return err
 				}
 			}
@@ -95,10 +96,13 @@ func (r *runner) run(ctx context.Context, rec *record) {
 	sql, stale := anchorPaths(rec.sql, filepath.Dir(r.path)), false
 	for i, engine := range r.engines {
 		got := rec.execute(ctx, engine, sql)
-		if i == 0 && r.update && got.profile != nil && !slices.EqualFunc(rec.expectedRows(), got.rows, rec.sameRow) {
-			rec.expected, stale = got.rows, true
-		}
 		expected, actual, ok := rec.judge(got)
+		if !ok && i == 0 && r.update && got.profile != nil {
+			rec.expected, stale, ok = rec.toKeep(got), true, true
+		}
+		if ok && rec.label != "" {
+			expected, actual, ok = r.checkLabel(rec.label, got.hash)
+		}
 		if ok && i == 0 {
 			expected, actual, ok = rec.assert(got.profile)
 		}
@@ -121,6 +125,7 @@ func (r *runner) run(ctx context.Context, rec *record) {
 // An outcome is what a record's SQL did.
 type outcome struct {
 	rows    []string
+	hash    string
 	profile *shufsql.Profile // of a query record that succeeded
 	err     error
 }
@@ -133,11 +138,11 @@ func (r *record) execute(ctx context.Context, engine *shufsql.Engine, sql string
 	if err != nil {
 		return outcome{err: err}
 	}
-	rows, err := r.readRows(result)
+	rows, hash, err := r.readRows(result)
 	if closeErr := result.Close(); err != nil || closeErr != nil {
 		return outcome{err: errors.Join(err, closeErr)}
 	}
-	return outcome{rows: rows, profile: result.Profile()}
+	return outcome{rows: rows, hash: hash, profile: result.Profile()}
 }
 
 // drain runs a script to its end, since an error may come with any row.
@@ -166,6 +171,10 @@ func (r *record) judge(got outcome) (expected, actual []string, ok bool) {
 		return []string{"success"}, actual, got.err == nil
 	case got.err != nil:
 		return r.expectedRows(), actual, false
+	case r.unchecked:
+		return nil, nil, true
+	case isHash(r.expected):
+		return r.expected, append([]string{got.hash}, got.rows...), r.expected[0] == got.hash
 	}
 	expected = r.expectedRows()
 	return expected, got.rows, slices.EqualFunc(expected, got.rows, r.sameRow)

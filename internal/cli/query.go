@@ -98,7 +98,7 @@ func (q *query) open(p *printer) (*shufsql.Engine, error) {
 		err = cmp.Or(err, engine.RegisterDir(dir))
 	}
 	for name, paths := range tables {
-		err = cmp.Or(err, engine.RegisterParquet(name, paths...))
+		err = cmp.Or(err, engine.Register(name, paths...))
 	}
 	if err != nil {
 		return nil, errors.Join(err, engine.Close())
