@@ -170,7 +170,7 @@ func (e estimate) conjunctionSelectivity(terms []*plan.Expr) float64 {
 
 // rangeShare returns the share of a column's range that passes an inequality with a constant.
 func (e estimate) rangeShare(condition *plan.Expr) (float64, bool) {
-	if !condition.Op.IsComparison() || condition.Op.Accepts(-1) == condition.Op.Accepts(1) || !isConstant(condition.Args[1]) {
+	if !condition.Op.IsInequality() || !isConstant(condition.Args[1]) {
 		return 0, false
 	}
 	stats, bound := e.of(condition.Args[0]).stats, condition.Args[1]

@@ -40,7 +40,7 @@ func inequality(j *plan.Join) (test, value *plan.Expr, keep plan.AggregateFunc, 
 	if test = j.Conditions[0]; test.Op == plan.Coalesce && len(test.Args) == 2 && isConstant(test.Args[1]) {
 		test = test.Args[0]
 	}
-	if !test.Op.IsComparison() || test.Op.Accepts(-1) == test.Op.Accepts(1) {
+	if !test.Op.IsInequality() {
 		return nil, nil, 0, false
 	}
 	other, value, op := test.Args[0], test.Args[1], test.Op

@@ -49,7 +49,7 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 		if below, ok := project.Input.(*plan.Project); ok && (onlyRenames(project) || onlyRenames(below)) {
 			project.Input, project.Exprs = below.Input, outputsOf(below).inAll(project.Exprs)
 		}
-		if slices.EqualFunc(project.Exprs, plan.Refs(project.Output), (*plan.Expr).Same) {
+		if onlyPicks(project) {
 			return plan.Keep(project.Input, project.Output)
 		}
 		return project
@@ -74,6 +74,11 @@ func prune(n plan.Node, needed []plan.Column) plan.Node {
 		}
 	}
 	return plan.MapInputs(n, func(input plan.Node) plan.Node { return pruneExactly(input, needed) })
+}
+
+// onlyPicks reports whether a projection only chooses among its input's columns.
+func onlyPicks(n *plan.Project) bool {
+	return slices.EqualFunc(n.Exprs, plan.Refs(n.Output), (*plan.Expr).Same)
 }
 
 // onlyRenames reports whether a projection's values are columns, each a different one.

@@ -1,45 +1,89 @@
 package sql
 
 import (
+	"slices"
+
 	"github.com/sqlc-dev/darkwing/ast"
 
+	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
 )
 
-// series binds range(stop) and range(start, stop[, step]).
-func (b *binder) series(name string, args []ast.Expr) (plan.Node, error) {
-	if name != "range" {
-		return nil, b.unsupported(name)
+// seriesTable binds range or generate_series in FROM: ([start,] stop[, step]) of integers, or (start, stop, step) of timestamps.
+// The second includes stop.
+func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *scope) (plan.Node, error) {
+	call := tree.Function.(*ast.FunctionExpression)
+	args, err := exprBinder{binder: b, scope: &scope{outer: outer}, noAggregatesIn: name}.exprs(argumentsOf(call))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(args) == 0 || len(args) > 3:
+		return nil, b.errorf("%s takes 1 to 3 arguments", name)
+	case !plan.Test(plan.And, args...).Within(nil) || slices.ContainsFunc(call.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }):
+		return b.seriesOfList(name, tree, outer)
 	}
-	if len(args) == 0 || len(args) > 3 {
-		return nil, b.errorf("range takes 1 to 3 arguments")
-	}
-	series := &plan.Series{Output: b.ids.NewColumn("range", types.BigInt), Step: 1}
-	var stop int64
-	targets := []*int64{&series.Start, &stop, &series.Step}
-	if len(args) == 1 {
-		targets = targets[1:]
-	}
-	for i, arg := range args {
-		e, v, err := b.constant(arg)
-		if err == nil && !e.Type.IsInteger() && !v.Null {
-			err = function.NoOverload("range", []*plan.Expr{e})
-		} else if err == nil {
-			v, err = b.constantOf(arg, types.BigInt)
+	t, stepType := types.BigInt, types.BigInt
+	switch {
+	case len(args) == 3 && args[2].Type == types.Interval:
+		if t, stepType = types.Timestamp, types.Interval; args[0].Type == types.TimestampTZ || args[1].Type == types.TimestampTZ {
+			t = types.TimestampTZ
 		}
-		if err != nil || v.Null {
+	case slices.ContainsFunc(args, func(e *plan.Expr) bool { return !e.Type.IsInteger() && e.Type != types.Null }):
+		return nil, function.NoOverload(name, args)
+	case len(args) == 1:
+		args = []*plan.Expr{plan.Int(0), args[0], plan.Int(1)}
+	case len(args) == 2:
+		args = append(args, plan.Int(1))
+	}
+	series := &plan.Series{Output: b.ids.NewColumn(name, t)}
+	var values [3]types.Value
+	for i, to := range []types.Type{t, t, stepType} {
+		e, err := function.Cast(args[i], to)
+		if err == nil {
+			values[i], err = eval.Constant(e)
+		}
+		if err != nil || values[i].Null {
 			return series, err
 		}
-		*targets[i] = v.Int
 	}
-	if series.Step == 0 {
-		return nil, b.errorf("the step of range cannot be 0")
+	start, stop, step := values[0].Int, values[1].Int, values[2].Int
+	if stepType == types.Interval {
+		length, fits := types.Unpack(values[2].Wide).Length().Int64()
+		if step = length; !fits || types.Unpack(values[2].Wide).Months != 0 {
+			return b.seriesOfList(name, tree, outer)
+		}
 	}
-	if stop != series.Start && stop > series.Start == (series.Step > 0) {
-		distance := uint64(max(stop, series.Start) - min(stop, series.Start))
-		series.Rows = int64(min((distance-1)/uint64(max(series.Step, -series.Step))+1, plan.NoLimit))
+	if step == 0 {
+		return nil, b.errorf("the step of %s cannot be 0", name)
+	}
+	series.Start, series.Step = start, step
+	distance, stride := uint64(max(stop, start)-min(stop, start)), uint64(max(step, -step))
+	if stop == start || stop > start == (step > 0) {
+		series.Rows = int64(min(distance/stride, plan.NoLimit-1)) + int64(vector.Bit(name != "range" || distance%stride != 0))
 	}
 	return series, nil
+}
+
+// seriesOfList binds a series whose bounds vary by outer row, or whose steps differ in length, as the list of the same name.
+func (b *binder) seriesOfList(name string, tree *ast.TableFunctionRef, outer *scope) (plan.Node, error) {
+	list := *tree
+	list.Function = &ast.FunctionExpression{FunctionName: "unnest", Arguments: []ast.FunctionArgument{{Expr: tree.Function}}}
+	node, err := b.unnestTable(&list, outer)
+	if err != nil {
+		return nil, err
+	}
+	named := b.ids.Renamed(node)
+	named.Output[0].Name = name
+	return named, nil
+}
+
+func (b *binder) series(name string, args []ast.Expr) (plan.Node, error) {
+	call := &ast.FunctionExpression{FunctionName: name}
+	for _, arg := range args {
+		call.Arguments = append(call.Arguments, ast.FunctionArgument{Expr: arg})
+	}
+	return b.seriesTable(name, &ast.TableFunctionRef{Function: call}, nil)
 }

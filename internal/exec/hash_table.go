@@ -22,14 +22,15 @@ type hashTable struct {
 	keys      []*vector.Vector
 	directory memory.Array[uint64]
 	matched   memory.Array[bool] // kept only for a join that has right leftovers
+	band      *bandIndex         // nil unless the join has inequalities
 
 	// spread multiplies a hash to drop the bits that chose its partition. It is 1 in a shared table,
 	// where each partition owns a range of slots and so can be built by itself.
 	spread, slots uint64
 }
 
-func newHashTable(mem memory.Allocator, columns, keys []plan.Column) *hashTable {
-	t := &hashTable{mem: mem, rows: rows.NewStore(mem, plan.Kinds(columns)), spread: 1}
+func newHashTable(mem memory.Allocator, columns, keys []plan.Column, band plan.Band) *hashTable {
+	t := &hashTable{mem: mem, band: newBandIndex(columns, band), rows: rows.NewStore(mem, plan.Kinds(columns)), spread: 1}
 	t.keys = t.rows.Pick(nil, plan.Positions(columns, keys))
 	return t
 }
@@ -50,6 +51,9 @@ func (t *hashTable) allocate(rows int64, slots int, hasNulls []bool, tracksMatch
 	}
 	if err == nil && tracksMatches {
 		err = t.matched.Extend(t.mem, int(rows))
+	}
+	if err == nil && t.band != nil {
+		_, err = t.band.rows.Scratch(t.mem, int(rows))
 	}
 	if err == nil {
 		_, err = t.directory.Scratch(t.mem, slots+1)
@@ -92,9 +96,10 @@ type tableLoader struct {
 	// places is where each of those rows went in the table.
 	places memory.Array[int32]
 
-	keys   []*vector.Vector
-	hashes []uint64
-	window vector.Vector
+	keys           []*vector.Vector
+	hashes         []uint64
+	window         vector.Vector
+	entries, spare memory.Array[entry]
 }
 
 // newTableLoader returns a loader that puts the rows' text in an arena, whose memory comes from textOwner.
@@ -134,15 +139,21 @@ func (l *tableLoader) load(t *hashTable, span plan.Span, firstRow int64, firstSl
 		return err
 	}
 	// Counts become starts, and then ends as the rows are placed.
-	start := uint64(firstRow) << 32
+	start, largest := uint64(firstRow)<<32, uint64(0)
 	for slot := firstSlot; slot < endSlot; slot++ {
 		entry := ends[slot]
 		ends[slot] = start | entry&math.MaxUint32
-		start += entry &^ math.MaxUint32
+		start, largest = start+entry&^math.MaxUint32, max(largest, entry>>32)
 	}
-	for i, slot := range places {
-		places[i] = int32(ends[slot] >> 32)
-		ends[slot] += 1 << 32
+	if t.band != nil && largest > smallBucket {
+		if err := l.placeInOrder(t, places, firstRow, ends[firstSlot:endSlot]); err != nil {
+			return err
+		}
+	} else {
+		for i, slot := range places {
+			places[i] = int32(ends[slot] >> 32)
+			ends[slot] += 1 << 32
+		}
 	}
 	for i, column := range t.rows.Columns {
 		l.window.Slice(column, 0, column.Len())
@@ -153,8 +164,8 @@ func (l *tableLoader) load(t *hashTable, span plan.Span, firstRow int64, firstSl
 
 // ShareTable allocates the table that Build tasks will fill from an exchange. Rows with NULL keys that
 // were set apart stay out of it.
-func (s *Shuffle) ShareTable(tracksMatches bool) error {
-	s.table = newHashTable(s.mem, s.Node.Columns(), s.Node.Keys)
+func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band) error {
+	s.table = newHashTable(s.mem, s.Node.Columns(), s.Node.Keys, band)
 	rows, partitions := s.sizeOf(plan.Span{End: s.Node.Partitions}).Rows, s.Node.Partitions
 	return s.table.allocate(rows, (slotsFor(rows)/partitions+1)*partitions, s.Measured.HasNulls, tracksMatches)
 }

@@ -21,6 +21,8 @@ type prober struct {
 	batchRows int
 	keyAt     []int
 	condition eval.Selector
+	band      *bandSearch
+	walksBand bool    // for this batch
 	tested    *pairer // the columns of condition
 	output    *pairer
 
@@ -39,7 +41,7 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 	left, right := n.Left.Columns(), n.Right.Columns()
 	leftKeys, _ := n.KeyColumns()
 	j := &prober{p: p, node: n, next: next, keyAt: plan.Positions(left, leftKeys), output: newPairer(left, right, n.Output)}
-	j.batchRows = vector.RowsFor(len(n.Output))
+	j.batchRows, j.band = vector.RowsFor(len(n.Output)), newBandSearch(left, n.Band())
 	if len(n.Conditions) > 0 {
 		inputs := plan.Inputs(n.Conditions...)
 		j.condition, j.tested = p.compiler(inputs).Selector(plan.AllOf(n.Conditions)), newPairer(left, right, inputs)
@@ -71,6 +73,7 @@ func (j *prober) push(b *vector.Batch) (err error) {
 	if nulls := vector.AnyNull(&j.anyNull, j.keys, b.Rows); nulls != nil {
 		buckets = slices.DeleteFunc(buckets, func(k bucket) bool { return nulls[k.row] })
 	}
+	j.walksBand = j.band != nil && j.band.narrow(b, buckets, j.table.band.rows.Items)
 	kind := j.node.Kind
 	clear(vector.Sized(&j.matched, b.Rows))
 	switch {
@@ -103,7 +106,11 @@ func (j *prober) findAllMatches(b *vector.Batch, buckets []bucket) error {
 	for len(buckets) > 0 && j.p.ctx.Err() == nil {
 		j.resetPairs()
 		var n int
-		n, buckets = expand(j.left, j.right, buckets, j.batchRows)
+		if j.walksBand {
+			n, buckets = j.band.expand(j.left[:j.batchRows], j.right, buckets, j.table.band.rows.Items)
+		} else {
+			n, buckets = expand(j.left, j.right, buckets, j.batchRows)
+		}
 		left, right, err := j.verify(b, j.left[:n], j.right[:n])
 		if err != nil {
 			return err
@@ -176,6 +183,10 @@ func (j *prober) findFirstMatches(b *vector.Batch, buckets []bucket, visit func(
 		n, share := 0, int32(min(each, vector.MaxRows/len(buckets)))
 		for i := range buckets {
 			k := &buckets[i]
+			if j.walksBand {
+				n += j.band.take(j.left[n:][:share], j.right[n:], k, j.table.band.rows.Items)
+				continue
+			}
 			for end := min(k.start+share, k.end); k.start < end; k.start++ {
 				j.left[n], j.right[n] = k.row, k.start
 				n++

@@ -43,7 +43,7 @@ func (p *Pipeline) newShuffledJoin(j *prober) *shuffledJoin {
 	build := p.env.Shuffle(j.node.Right.(*plan.Shuffled).ID)
 	s := &shuffledJoin{prober: j, source: p.newSpanReader(p.env.Shuffle(j.node.Left.(*plan.Shuffled).ID)), build: p.newSpanReader(build)}
 	s.loader = p.newTableLoader(build, &s.text, p.mem)
-	j.table = newHashTable(p.mem, build.Node.Columns(), build.Node.Keys)
+	j.table = newHashTable(p.mem, build.Node.Columns(), build.Node.Keys, j.node.Band())
 	j.table.spread = uint64(build.Node.Partitions)
 	return s
 }

@@ -65,9 +65,10 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 }
 
 // build runs a stage that fills a shared table or filter.
-func (q *query) build(ctx context.Context, s *exec.Shuffle, filter bool) error {
+func (q *query) build(ctx context.Context, s *exec.Shuffle, n plan.Build) error {
 	f := q.openPartitions(s)
-	f.node, f.reads = &plan.Build{Input: shuffled(s), Keys: s.Node.Keys, Filter: filter}, nil
+	n.Input, n.Keys = shuffled(s), s.Node.Keys
+	f.node, f.reads = &n, nil
 	return q.newStage(q.newID(), f).run(ctx, nil)
 }
 
@@ -76,7 +77,7 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	if err := build.ShareFilter(aqe.FilterBytes(build.Measured)); err != nil {
 		return nil, err
 	}
-	if err := q.build(ctx, build, true); err != nil {
+	if err := q.build(ctx, build, plan.Build{Filter: true}); err != nil {
 		return nil, err
 	}
 	keys, _ := j.KeyColumns()
@@ -102,10 +103,10 @@ func (q *query) openBroadcastJoin(ctx context.Context, j *plan.Join, build *exec
 		return nil, err
 	}
 	hasLeftovers := j.Kind.RightLeftover() != plan.NoRows
-	if err := build.ShareTable(hasLeftovers); err != nil {
+	if err := build.ShareTable(hasLeftovers, j.Band()); err != nil {
 		return nil, err
 	}
-	if err := q.build(ctx, build, false); err != nil {
+	if err := q.build(ctx, build, plan.Build{Band: j.Band()}); err != nil {
 		return nil, err
 	}
 	f.node = j.With(f.node, &plan.Broadcast{ID: build.Node.ID, Output: build.Node.Columns()})

@@ -103,6 +103,9 @@ type Subquery struct {
 // IsComparison reports whether op is one of the six that give NULL for a NULL.
 func (op Op) IsComparison() bool { return op >= Equal && op <= GreaterOrEqual }
 
+// IsInequality reports whether op is <, <=, > or >=.
+func (op Op) IsInequality() bool { return op >= Less && op <= GreaterOrEqual }
+
 // Mirrored returns the comparison that gives the same answer with its arguments swapped.
 func (op Op) Mirrored() Op {
 	return [...]Op{Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual}[op-Equal]

@@ -137,3 +137,35 @@ func (n *Join) KeyColumns() (left, right []Column) {
 	}
 	return left, right
 }
+
+// A Band is up to two inequalities between the columns of a join's sides. It reads the right rows as
+// intervals: one matches only if Start.Right <= Start.Left and End.Right >= End.Left. A key that is absent is zero.
+type Band struct{ Start, End JoinKey }
+
+// Band returns the inequalities that narrow the join's search most. Two that share a column bound it on both sides.
+func (n *Join) Band() (band Band) {
+	var starts, ends []JoinKey
+	for _, e := range n.Conditions {
+		if !e.Op.IsInequality() || e.Args[0].Op != ColumnRef || e.Args[1].Op != ColumnRef || e.Args[0].Within(n.Left.Columns()) == e.Args[1].Within(n.Left.Columns()) {
+			continue
+		}
+		columns, op := Inputs(e), e.Op
+		key := JoinKey{columns[0], columns[1]}
+		if e.Args[1].Within(n.Left.Columns()) {
+			key, op = JoinKey{key.Right, key.Left}, op.Mirrored()
+		}
+		if op.Accepts(1) {
+			starts, band.Start = append(starts, key), key
+		} else {
+			ends, band.End = append(ends, key), key
+		}
+	}
+	for _, start := range starts {
+		for _, end := range ends {
+			if start.Left.ID == end.Left.ID || start.Right.ID == end.Right.ID {
+				return Band{start, end}
+			}
+		}
+	}
+	return band
+}

@@ -63,6 +63,7 @@ type Broadcast struct {
 type Build struct {
 	Input *Shuffled
 	Keys  []Column
+	Band  Band
 	// Filter asks for what a KeyFilter tests, rather than for a Broadcast's table.
 	Filter bool
 }

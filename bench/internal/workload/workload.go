@@ -90,7 +90,7 @@ func trimStatement(text string) string { return strings.Trim(text, "; \n") }
 // TablesOf returns the tables that q reads. A column alias that is spelled like a table does not count.
 func (s Suite) TablesOf(q Query) []string {
 	return slices.DeleteFunc(slices.Clone(s.Tables), func(table string) bool {
-		return !regexp.MustCompile(`(?i)(\bfrom|\bjoin|,)\s+` + table + `\b`).MatchString(q.SQL)
+		return !regexp.MustCompile(`(?i)(\bfrom\s|\bjoin\s|,)\s*` + table + `\b`).MatchString(q.SQL)
 	})
 }
 
