@@ -56,7 +56,7 @@ func OpenFiles(ctx context.Context, name string, request plan.Files, resources R
 		}
 		t.Fields, t.Source, err = openParquet(ctx, files)
 	} else {
-		t.Fields, t.Source, err = openText(ctx, format, files, request.Options)
+		t.Fields, t.Source, err = openText(ctx, format, files, request.Options, resources)
 	}
 	if err != nil {
 		return nil, err

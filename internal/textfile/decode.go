@@ -1,0 +1,160 @@
+package textfile
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+// A Decoder turns a column's text into values of its type.
+type Decoder struct {
+	Type    types.Type
+	reading readings
+	style   *Style
+}
+
+// DecodeAll fills v from spans of padded text, which its strings then point into.
+// It returns the index of the first span that is not of the type, or -1.
+func (d *Decoder) DecodeAll(v *vector.Vector, text []byte, spans []Span) int {
+	v.Reset(d.Type.Kind(), len(spans))
+	for i := 0; ; i++ {
+		if i += d.decodeRun(v, i, text, spans[i:]); i == len(spans) {
+			return -1
+		}
+		value, ok := types.Value{Null: true}, true
+		if s := spans[i]; !s.IsNull() {
+			if value, ok = d.decodeSlowly(text[s.From:s.To]); !ok {
+				return i
+			}
+		}
+		v.SetValue(i, value)
+	}
+}
+
+// decodeRun decodes spans into v from a row on, until one is NULL or not in the usual spelling. It returns how many it did.
+func (d *Decoder) decodeRun(v *vector.Vector, row int, text []byte, spans []Span) int {
+	switch t := d.Type; {
+	case t.ID == types.VarcharID:
+		return viewStrings(v.Strings()[row:], text, spans)
+	case t.ID == types.BigIntID:
+		return decodeWhile(v.Ints[row:], text, spans, parseInteger)
+	case t.ID == types.DoubleID:
+		return decodeWhile(v.Ints[row:], text, spans, d.parseDouble)
+	case v.Kind != types.StringKind && v.Kind != types.WideKind:
+		return decodeWhile(v.Ints[row:], text, spans, d.parseUsual)
+	}
+	return 0
+}
+
+func viewStrings(dst []string, text []byte, spans []Span) int {
+	dst = dst[:len(spans)]
+	for i, s := range spans {
+		if s.IsNull() {
+			return i
+		}
+		dst[i] = memory.String(text)[s.From:s.To]
+	}
+	return len(spans)
+}
+
+func decodeWhile(dst []int64, text []byte, spans []Span, parse func([]byte) (int64, bool)) int {
+	for i, s := range spans {
+		if s.From >= s.To {
+			return i
+		}
+		v, ok := parse(text[s.From:s.To])
+		if !ok {
+			return i
+		}
+		dst[i] = v
+	}
+	return len(spans)
+}
+
+func (d *Decoder) mark() byte {
+	if d.reading == commaNumber {
+		return ','
+	}
+	return '.'
+}
+
+func (d *Decoder) parseDouble(text []byte) (int64, bool) {
+	mantissa, scale, ok := parseDecimal(text, d.mark())
+	if !ok {
+		return 0, false
+	}
+	return int64(math.Float64bits(quotient(mantissa, scale)) | uint64(signBytes(text))<<63), true
+}
+
+// parseUsual reads a value of 64 bits, if it is spelled as programs spell it. The text is padded and not empty.
+func (d *Decoder) parseUsual(text []byte) (int64, bool) {
+	switch t := d.Type; t.ID {
+	case types.BigIntID:
+		return parseInteger(text)
+	case types.DoubleID:
+		return d.parseDouble(text)
+	case types.DateID:
+		days, _, _, ok := parseISO(text)
+		return days, ok && d.reading == yearFirst
+	case types.TimestampID, types.TimestampTZID:
+		days, micros, _, ok := parseISO(text)
+		return days*types.MicrosPerDay + micros, ok && d.reading == yearFirst
+	case types.BooleanID:
+		v, ok := parseBool(memory.String(text))
+		return int64(vector.Bit(v)), ok
+	case types.IntegerID:
+		v, ok := parseInteger(text)
+		return v, ok && v == int64(int32(v))
+	case types.DecimalID:
+		mantissa, scale, ok := parseDecimal(text, d.mark())
+		shift := int(t.Scale) - scale
+		if !ok || shift < 0 || t.Kind() == types.WideKind || mantissa >= powersOfTen[int(t.Precision)-shift] {
+			return 0, false
+		}
+		return int64(mantissa*powersOfTen[shift]) * int64(1-2*signBytes(text)), true
+	}
+	return 0, false
+}
+
+// Decode reads one padded value. A string points into text.
+func (d *Decoder) Decode(text []byte) (types.Value, bool) {
+	if len(text) > 0 {
+		if v, ok := d.parseUsual(text); ok {
+			return types.Value{Int: v}, true
+		}
+	}
+	return d.decodeSlowly(text)
+}
+
+func (d *Decoder) decodeSlowly(text []byte) (types.Value, bool) {
+	if d.Type.Kind() == types.StringKind {
+		return d.Type.Parse(memory.String(text))
+	}
+	if text = bytes.Trim(text, " \t"); len(text) == 0 {
+		return types.Value{Null: true}, true
+	}
+	switch {
+	case isNonFinite(memory.String(text)):
+	case d.reading&anyNumber != 0:
+		var buf [48]byte
+		if plain, ok := d.style.appendPlain(buf[:0], text, d.reading); ok && !bytes.Equal(plain, text) {
+			return d.Type.Parse(string(plain))
+		} else if !ok && d.reading == commaNumber {
+			return types.Value{}, false
+		}
+	case d.reading > boolean:
+		m, ok := d.style.parseMoment(memory.String(text), d.reading)
+		// A cast to a type without a zone keeps the local time.
+		if isCast := d.reading == yearFirst && m.seen&hasZone != 0 && (d.Type == types.Date || d.Type == types.Timestamp); ok && !isCast {
+			v, ok := m.value(d.Type)
+			return types.Value{Int: v}, ok
+		}
+		if d.reading != yearFirst && d.reading != timeOfDay {
+			return types.Value{}, false
+		}
+	}
+	return d.Type.Parse(memory.String(text))
+}

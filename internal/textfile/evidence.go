@@ -1,0 +1,298 @@
+package textfile
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/shufsql/shufsql/internal/memory"
+)
+
+// readings is a set of ways to read text as something else.
+type readings uint16
+
+const (
+	boolean     readings = 1 << iota
+	pointNumber          // 1,234.5
+	commaNumber          // 1.234,5
+	yearFirst            // 2024-01-31, and any date that names its month
+	dayFirst
+	monthFirst
+	timeOfDay
+	byDateFormat
+	byTimestampFormat
+
+	anyReading = 1<<iota - 1
+	anyNumber  = pointNumber | commaNumber
+	anyDate    = yearFirst | dayFirst | monthFirst
+)
+
+// traits is a set of things that some value of a column has.
+type traits uint16
+
+const (
+	hasValue traits = 1 << iota
+	hasDigit
+	hasPoint
+	hasComma
+	hasExponent // or is not finite
+	overflowsBigInt
+	overflowsDouble // a DOUBLE would lose digits
+	hasClock
+	hasZone
+	hasNanos
+	overflowsNanos
+)
+
+// A Span is the place of a value in some text.
+type Span struct{ From, To uint32 }
+
+// Null is the span of a NULL.
+var Null = Span{From: math.MaxUint32}
+
+// IsNull reports whether s is Null.
+func (s Span) IsNull() bool { return s.From == math.MaxUint32 }
+
+// Evidence is what a column's values say about its type. Each value rules readings out, so the order
+// in which they are seen does not matter. The zero Evidence has seen nothing.
+type Evidence struct {
+	ruledOut     readings
+	seen         traits
+	whole, scale int32 // the most digits before and after the decimal mark
+	doubt        *doubt
+}
+
+// A doubt is the first value that has two meanings.
+type doubt struct {
+	value string
+	at    Place
+}
+
+// IsText reports whether nothing more is to be learned.
+func (e *Evidence) IsText() bool { return e.ruledOut == anyReading }
+
+// IsEmpty reports whether no value was seen.
+func (e *Evidence) IsEmpty() bool { return e.seen&hasValue == 0 }
+
+// SetText records a value that can only be text.
+func (e *Evidence) SetText() { e.ruledOut, e.seen = anyReading, e.seen|hasValue }
+
+// OnlyTimes rules out numbers and booleans, for text that a format has marked as a string.
+func (e *Evidence) OnlyTimes() { e.ruledOut |= boolean | anyNumber }
+
+// Merge adds the evidence of later values.
+func (e *Evidence) Merge(later *Evidence) {
+	e.ruledOut, e.seen = e.ruledOut|later.ruledOut, e.seen|later.seen
+	e.whole, e.scale = max(e.whole, later.whole), max(e.scale, later.scale)
+	if e.doubt == nil {
+		e.doubt = later.doubt
+	}
+}
+
+func (e *Evidence) open() readings { return anyReading &^ e.ruledOut }
+
+// ObserveAll adds some values of a block. Runs of values like the earlier ones take a short path.
+func (e *Evidence) ObserveAll(b *Block, spans []Span, style *Style) {
+	for !e.IsText() {
+		switch open := e.open(); {
+		case open&^anyNumber == 0 && e.seen&hasDigit != 0:
+			spans = spans[e.skipNumbers(b.Text, spans):]
+		case open == yearFirst:
+			spans = spans[e.skipISO(b.Text, spans):]
+		}
+		if len(spans) == 0 {
+			return
+		}
+		if s := spans[0]; !s.IsNull() {
+			e.observe(bytes.Trim(b.Text[s.From:s.To], " \t"), style, b.Place(int(s.From)))
+		}
+		spans = spans[1:]
+	}
+}
+
+// skipNumbers returns how many of the spans hold numbers that change nothing but the counts of digits.
+func (e *Evidence) skipNumbers(text []byte, spans []Span) int {
+	mark, undecided := -1, e.open() == anyNumber
+	if e.open()&pointNumber != 0 && e.seen&hasPoint != 0 {
+		mark = '.'
+	} else if e.open() == commaNumber && e.seen&hasComma != 0 {
+		mark = ','
+	}
+	for i, s := range spans {
+		if s.From >= s.To {
+			continue
+		}
+		cell := text[s.From:s.To]
+		sign := signBytes(cell)
+		whole, scale := countDigits(cell, sign), 0
+		if end := sign + whole; end < len(cell) {
+			scale = countDigits(cell, end+1)
+			if int(cell[end]) != mark || end+1+scale < len(cell) || undecided && (scale != 3 || whole > 3 || cell[sign] == '0') {
+				return i
+			}
+		}
+		if whole == 0 || whole > 1 && cell[sign] == '0' || whole+scale > safeDigits && !e.takesLong(cell, byte(mark), whole) {
+			return i
+		}
+		e.ObserveDigits(whole, scale)
+	}
+	return len(spans)
+}
+
+// takesLong reports whether a number of over 15 digits is sure to change no trait.
+func (e *Evidence) takesLong(text []byte, mark byte, whole int) bool {
+	if e.seen&overflowsDouble != 0 {
+		_, err := strconv.ParseInt(memory.String(text[:signBytes(text)+whole]), 10, 64)
+		return err == nil || e.seen&overflowsBigInt != 0
+	}
+	mantissa, scale, ok := parseDecimal(text, mark)
+	return ok && mantissa < powersOfTen[doubleDigits] &&
+		math.Abs(remainder(mantissa, quotient(mantissa, scale), float64(powersOfTen[scale]))) < 0.5
+}
+
+// ObserveDigits adds a number that is spelled like an earlier one, and has no more than 15 digits.
+func (e *Evidence) ObserveDigits(whole, scale int) {
+	if int32(whole) > e.whole {
+		e.whole = int32(whole)
+	}
+	if int32(scale) > e.scale {
+		e.scale = int32(scale)
+	}
+}
+
+// ObserveNumber adds a padded number of a format that has only the plain style, given its digits before and after the point.
+// A number with an exponent has no whole digits.
+func (e *Evidence) ObserveNumber(text []byte, whole, scale int) {
+	e.ruledOut, e.seen = anyReading&^pointNumber, e.seen|hasValue|hasDigit
+	if scale > 0 {
+		e.seen |= hasPoint
+	}
+	if whole > 0 && (whole+scale <= safeDigits || e.takesLong(text, '.', whole)) {
+		e.ObserveDigits(whole, scale)
+	} else if isNonFinite(memory.String(text)) {
+		e.seen |= hasExponent
+	} else {
+		e.observeNumeral(text)
+	}
+}
+
+func (e *Evidence) skipISO(text []byte, spans []Span) int {
+	for i, s := range spans {
+		if s.From < s.To && !e.takesISO(text[s.From:s.To]) {
+			return i
+		}
+	}
+	return len(spans)
+}
+
+func (e *Evidence) takesISO(text []byte) bool {
+	if len(text) == 10 {
+		year, month, day, ok := splitISODate(text)
+		return ok && isDate(year, month, day) && year-firstNanosYear <= lastNanosYear-firstNanosYear
+	}
+	days, _, seen, ok := parseISO(text)
+	return ok && seen&^e.seen == 0 && fitsNanos(days)
+}
+
+// The years, and a few more days, that TIMESTAMP_NS holds.
+const firstNanosYear, lastNanosYear, mostNanosDays = 1678, 2261, 106_749
+
+func fitsNanos(days int64) bool { return -mostNanosDays <= days && days <= mostNanosDays }
+
+// Observe adds a padded value, in which spaces count.
+func (e *Evidence) Observe(text []byte, style *Style) {
+	if len(text) == 0 {
+		e.SetText()
+	} else if e.open() != yearFirst || !e.takesISO(text) {
+		e.observe(text, style, Place{})
+	}
+}
+
+func (e *Evidence) observe(text []byte, style *Style, at Place) {
+	if len(text) == 0 {
+		return
+	}
+	e.seen |= hasValue
+	e.ruledOut |= style.ruledOut()
+	if isNonFinite(memory.String(text)) {
+		e.seen |= hasExponent
+		if e.ruledOut |= boolean | timeOfDay | dayFirst | monthFirst; !bytes.HasSuffix(text, []byte("infinity")) {
+			e.ruledOut |= anyReading &^ anyNumber
+		}
+		return
+	}
+	marked := bytes.ContainsAny(text, ".,")
+	for open := e.open(); open != 0; open &= open - 1 {
+		if reading := open & -open; !e.admits(text, reading, style) {
+			e.ruledOut |= reading
+		}
+	}
+	if open := e.open(); e.doubt == nil && (marked && open&anyNumber == anyNumber || open == dayFirst|monthFirst) {
+		e.doubt = &doubt{string(text), at}
+	}
+}
+
+// admits reports whether text has a reading, and if so notes its traits.
+func (e *Evidence) admits(text []byte, reading readings, style *Style) bool {
+	switch reading {
+	case boolean:
+		_, ok := parseBool(memory.String(text))
+		return ok
+	case pointNumber, commaNumber:
+		var buf [48]byte
+		plain, ok := style.appendPlain(buf[:0], text, reading)
+		if !ok || !e.observeNumeral(plain) {
+			return false
+		}
+		if bytes.IndexByte(text, '.') >= 0 {
+			e.seen |= hasPoint
+		}
+		if bytes.IndexByte(text, ',') >= 0 {
+			e.seen |= hasComma
+		}
+		return true
+	}
+	m, ok := style.parseMoment(memory.String(text), reading)
+	if ok {
+		if e.seen |= m.seen | hasDigit; !fitsNanos(m.days) {
+			e.seen |= overflowsNanos
+		}
+	}
+	return ok
+}
+
+func (e *Evidence) observeNumeral(text []byte) bool {
+	if len(text) == 0 {
+		return false
+	}
+	n, ok := splitNumeral(text)
+	if !ok {
+		return false
+	}
+	e.seen |= hasDigit
+	e.ObserveDigits(len(n.whole), len(n.fraction))
+	if n.hasExponent {
+		e.seen |= hasExponent
+	}
+	if !n.survivesAsDouble(text) {
+		e.seen |= overflowsDouble
+	}
+	if len(n.whole) > wordDigits {
+		if _, err := strconv.ParseInt(memory.String(text[:signBytes(text)+len(n.whole)]), 10, 64); err != nil {
+			e.seen |= overflowsBigInt
+		}
+	}
+	return true
+}
+
+// parseBool takes t and f only in lower case, as PostgreSQL writes them: a column of F is more often a code.
+func parseBool(text string) (value, ok bool) {
+	switch len(text) {
+	case 1:
+		return text == "t", text == "t" || text == "f"
+	case 3, 4:
+		return true, text == "true" || strings.EqualFold(text, "true") || strings.EqualFold(text, "yes")
+	}
+	return false, text == "false" || strings.EqualFold(text, "false") || strings.EqualFold(text, "no")
+}
