@@ -79,11 +79,3 @@ func (b *binder) seriesOfList(name string, tree *ast.TableFunctionRef, outer *sc
 	named.Output[0].Name = name
 	return named, nil
 }
-
-func (b *binder) series(name string, args []ast.Expr) (plan.Node, error) {
-	call := &ast.FunctionExpression{FunctionName: name}
-	for _, arg := range args {
-		call.Arguments = append(call.Arguments, ast.FunctionArgument{Expr: arg})
-	}
-	return b.seriesTable(name, &ast.TableFunctionRef{Function: call}, nil)
-}

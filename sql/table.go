@@ -85,7 +85,7 @@ func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node p
 	}
 	switch name {
 	case "range", "generate_series":
-		node, err = b.series(name, argumentsOf(call))
+		node, err = b.seriesTable(name, tree, outer)
 	default:
 		err = b.unsupported("the table function " + name)
 	}
