@@ -7,5 +7,8 @@ import (
 )
 
 func pruneUnnest(n *plan.Unnest, needed []plan.Column) plan.Node {
-	return n.With(pruneExactly(n.Input, slices.Concat(needed, n.Lists)))
+	unnest := *n
+	unnest.Input = prune(n.Input, slices.Concat(needed, n.Lists))
+	_, unnest.Dropped = split(unnest.Input.Columns(), func(c plan.Column) bool { return plan.Position(needed, c.ID) >= 0 })
+	return &unnest
 }

@@ -37,6 +37,8 @@ var typeNames = func() map[string]types.Type {
 		types.TimestampTZ:    "timestamptz,timestamp with time zone",
 		types.TimestampNS:    "timestamp_ns",
 		types.Interval:       "interval",
+		types.UUID:           "uuid,guid",
+		types.JSON:           "json",
 	} {
 		for name := range strings.SplitSeq(spellings, ",") {
 			names[name] = t
@@ -104,6 +106,8 @@ func (x exprBinder) cast(tree *ast.CastExpression) (*plan.Expr, error) {
 func (b *binder) typeOf(tree *ast.TypeExpression) (types.Type, error) {
 	t, known := typeNames[strings.ToLower(tree.TypeName)]
 	switch {
+	case !known && len(tree.Args) > 0 && tree.Schema == "":
+		return b.nestedTypeOf(tree)
 	case !known || tree.Schema != "":
 		return t, b.unsupported("the type " + strings.ToUpper(tree.TypeName))
 	case len(tree.Args) == 0 || t == types.Varchar: // DuckDB ignores a VARCHAR's length too
@@ -123,4 +127,34 @@ func (b *binder) typeOf(tree *ast.TypeExpression) (types.Type, error) {
 		return t, fmt.Errorf("a DECIMAL has 1 to %d digits, and no more than that after the point", types.MaxPrecision)
 	}
 	return types.Decimal(int(digits[0]), int(digits[1])), nil
+}
+
+func (b *binder) nestedTypeOf(tree *ast.TypeExpression) (_ types.Type, err error) {
+	name := strings.ToUpper(tree.TypeName)
+	if name == "ARRAY" {
+		return types.Null, b.unsupported("an array of fixed length, as opposed to a list such as INTEGER[],")
+	}
+	fields, taken := make([]types.Field, len(tree.Args)), map[string]bool{}
+	for i, arg := range tree.Args {
+		child, ok := arg.(*ast.TypeExpression)
+		if !ok {
+			return types.Null, b.unsupported("the type " + name)
+		}
+		if fields[i].Type, err = b.typeOf(child); err != nil {
+			return types.Null, err
+		}
+		if child.Alias != "" && taken[strings.ToLower(child.Alias)] {
+			return types.Null, b.errorf("a struct cannot have two fields named %q", child.Alias)
+		}
+		fields[i].Name, taken[strings.ToLower(child.Alias)] = child.Alias, true
+	}
+	switch {
+	case name == "STRUCT" || name == "TUPLE":
+		return types.Struct(fields...), nil
+	case name == "LIST" && len(fields) == 1:
+		return types.List(fields[0].Type), nil
+	case name == "MAP" && len(fields) == 2:
+		return types.Map(fields[0].Type, fields[1].Type), nil
+	}
+	return types.Null, b.unsupported("the type " + spell(tree))
 }

@@ -33,7 +33,22 @@ func Common(a, b Type) (Type, bool) {
 	case a == Varchar && b == JSON:
 		return a, true
 	case a.IsNested() && a.ID == b.ID:
-		return commonNested(a, b)
+		return commonNested(a, b, Common)
+	}
+	return Null, false
+}
+
+// CommonReadingText is Common, except that text takes the type that it meets, at any depth.
+func CommonReadingText(a, b Type) (Type, bool) {
+	switch common, ok := Common(a, b); {
+	case ok:
+		return common, true
+	case a == Varchar:
+		return b, true
+	case b == Varchar:
+		return a, true
+	case a.IsNested() && a.ID == b.ID:
+		return commonNested(a, b, CommonReadingText)
 	}
 	return Null, false
 }
@@ -54,9 +69,9 @@ func (t Type) holdsRangeOf(u Type) bool {
 
 // commonNested matches the fields of structs by name, and keeps those that only one has.
 // A tuple's are matched by position.
-func commonNested(a, b Type) (_ Type, ok bool) {
+func commonNested(a, b Type, common func(a, b Type) (Type, bool)) (_ Type, ok bool) {
 	if a.ID != StructID {
-		elem, ok := Common(a.Elem(), b.Elem())
+		elem, ok := common(a.Elem(), b.Elem())
 		return nest(a.ID, []Field{{Type: elem}}), ok
 	}
 	if a.IsTuple() {
@@ -72,7 +87,7 @@ func commonNested(a, b Type) (_ Type, ok bool) {
 		}
 		if at < 0 {
 			fields = append(fields, f)
-		} else if fields[at].Type, ok = Common(fields[at].Type, f.Type); !ok {
+		} else if fields[at].Type, ok = common(fields[at].Type, f.Type); !ok {
 			return Null, false
 		}
 	}

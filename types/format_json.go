@@ -2,7 +2,6 @@ package types
 
 import (
 	"bytes"
-	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
@@ -19,11 +18,7 @@ func (t Type) AppendJSON(dst []byte, v Value) []byte {
 	case t.ID == VarcharID:
 		return AppendJSONString(dst, v.Str)
 	case t.ID == JSONID:
-		out := bytes.NewBuffer(dst)
-		if json.Compact(out, []byte(v.Str)) != nil {
-			return append(dst, v.Str...)
-		}
-		return out.Bytes()
+		return appendCompactJSON(dst, v.Str)
 	case t.IsNested():
 		return t.appendNestedJSON(dst, v.Str)
 	case t.IsFloat():

@@ -15,6 +15,11 @@ func (t Type) Parse(text string) (Value, bool) {
 		return parseBlob(text)
 	case BooleanID:
 		return parseBool(text)
+	case JSONID:
+		return Value{Str: text}, IsJSON(text)
+	case StructID, ListID, MapID:
+		items, ok := t.AppendParsed(nil, text, false)
+		return Value{Str: string(items)}, ok
 	case UUIDID:
 		return parseUUID(text)
 	}

@@ -46,6 +46,9 @@ func (c Compiler) Evaluator(e *plan.Expr) Evaluator {
 	case plan.Constant:
 		return constant(e)
 	case plan.Call, plan.Volatile, plan.Cast, plan.TryCast:
+		if e.Body != nil {
+			return c.lambda(e)
+		}
 		if date, ok := onlyDate(e); ok && !c.inMemo {
 			return c.byDay(e, date)
 		}

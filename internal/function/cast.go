@@ -40,10 +40,29 @@ func converter(from, to types.Type) conversion {
 	switch {
 	case from == types.Null || to.Contains(from):
 		return func(v types.Value) (types.Value, bool) { return v, true }
+	case to.IsNested() && (from.IsNested() || from == types.Varchar || from == types.JSON):
+		return wholeConverter(from, to)
+	case from == types.JSON:
+		return fromJSON(to)
 	case from == types.Varchar:
 		return func(v types.Value) (types.Value, bool) { return to.Parse(v.Str) }
 	case to == types.Varchar:
 		return func(v types.Value) (types.Value, bool) { return types.Value{Str: from.Format(v)}, true }
+	case to == types.JSON:
+		return func(v types.Value) (types.Value, bool) {
+			return types.Value{Str: string(from.AppendJSON(nil, v))}, true
+		}
+	case from == types.UUID && to == types.Blob:
+		return func(v types.Value) (types.Value, bool) {
+			bytes := v.UUID()
+			return types.Value{Str: string(bytes[:])}, true
+		}
+	case from == types.Blob && to == types.UUID:
+		return func(v types.Value) (types.Value, bool) {
+			var bytes [16]byte
+			copy(bytes[:], v.Str)
+			return types.UUIDValue(bytes), len(v.Str) == len(bytes)
+		}
 	case fromExact && to == types.Boolean:
 		return func(v types.Value) (types.Value, bool) { return types.BoolValue(v != types.Value{}), true }
 	case from.IsFloat() && to == types.Boolean:
@@ -120,10 +139,15 @@ func convertInstant(v int64, from, to types.Type) (types.Value, bool) {
 	return types.Value{Int: v}, fits
 }
 
-func castKernel(e *plan.Expr) Kernel {
+func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 	from, to := e.Args[0].Type, e.Type
-	if to == types.Varchar {
-		return formatKernel(from)
+	switch {
+	case to == types.Varchar:
+		return cellBuilder(func(dst []byte, c cell) ([]byte, error) { return from.Append(dst, c.args[0].Value(c.row)), nil }).kernel(mem)
+	case to == types.JSON && from != types.Varchar:
+		return toJSONBuilder(e, mem).kernel(mem)
+	case to.IsNested() && from != types.Null:
+		return nestedCastKernel(e, mem)
 	}
 	convert := converter(from, to)
 	general := rowFunc(func(args []types.Value) (types.Value, error) {
@@ -134,7 +158,7 @@ func castKernel(e *plan.Expr) Kernel {
 		case e.Op == plan.TryCast:
 			return types.Value{Null: true}, nil
 		}
-		return v, fmt.Errorf("cannot convert %s to %s", quote(from.Format(args[0])), to)
+		return v, conversionError(from, args[0], to)
 	}).kernel()
 	if fast := fastCast(from, to); fast != nil {
 		return func(out *vector.Vector, args []*vector.Vector) error {
@@ -145,6 +169,10 @@ func castKernel(e *plan.Expr) Kernel {
 		}
 	}
 	return general
+}
+
+func conversionError(from types.Type, v types.Value, to types.Type) error {
+	return fmt.Errorf("cannot convert %s to %s", quote(from.Format(v)), to)
 }
 
 // quote shows the start of a user's value in a message.
@@ -197,19 +225,4 @@ func fastCast(from, to types.Type) func(out *vector.Vector, in []int64) bool {
 		}
 	}
 	return nil
-}
-
-func formatKernel(from types.Type) Kernel {
-	var text []byte
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		text = text[:0]
-		values := out.Strings()
-		for row := range values {
-			// If text moves as it grows, earlier strings keep the old copy alive.
-			start := len(text)
-			text = from.Append(text, args[0].Value(row))
-			values[row] = memory.String(text[start:])
-		}
-		return nil
-	}
 }

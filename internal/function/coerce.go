@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -62,20 +63,14 @@ func castAll(exprs []*plan.Expr, to types.Type) (cast []*plan.Expr, err error) {
 }
 
 // Comparable casts the expressions to a type in which they compare without rounding.
-// For equality, as in DuckDB, text is read as the type that it is compared with.
+// JSON is read as the type that it is compared with, and for equality so is text, as in DuckDB.
 func Comparable(equality bool, exprs ...*plan.Expr) ([]*plan.Expr, error) {
 	common, err := CommonType(exprs...)
-	if err != nil && equality {
-		var typed []*plan.Expr
-		for _, e := range exprs {
-			if e.Type != types.Varchar {
-				typed = append(typed, e)
-			}
-		}
-		common, err = CommonType(typed...)
-	}
 	if err != nil {
-		return nil, err
+		var ok bool
+		if common, ok = commonReadingText(equality, exprs); !ok {
+			return nil, err
+		}
 	}
 	for _, e := range exprs {
 		if common.ID == types.DecimalID && e.Type.Scale > common.Scale {
@@ -89,6 +84,19 @@ func Comparable(equality bool, exprs ...*plan.Expr) ([]*plan.Expr, error) {
 	return cast, err
 }
 
+func commonReadingText(equality bool, exprs []*plan.Expr) (common types.Type, ok bool) {
+	typed := slices.DeleteFunc(slices.Clone(exprs), func(e *plan.Expr) bool { return e.Type == types.JSON || equality && e.Type == types.Varchar })
+	if common, err := CommonType(typed...); err == nil || !equality {
+		return common, err == nil
+	}
+	for _, e := range typed {
+		if common, ok = types.CommonReadingText(common, e.Type); !ok {
+			break
+		}
+	}
+	return common, ok
+}
+
 // Compare returns a comparison.
 func Compare(op plan.Op, left, right *plan.Expr) (*plan.Expr, error) {
 	args, err := Comparable(op == plan.Equal || op == plan.NotEqual || op == plan.NotDistinct, left, right)
@@ -96,10 +104,13 @@ func Compare(op plan.Op, left, right *plan.Expr) (*plan.Expr, error) {
 }
 
 // OrderKey returns an expression whose stored values are ordered, and equal, as those of e are in SQL.
-// Only intervals need one: a month equals 30 days.
+// Intervals need one, since a month equals 30 days, and so do nested values that hold intervals or floats.
 func OrderKey(e *plan.Expr) *plan.Expr {
-	if e.Type != types.Interval {
-		return e
+	switch {
+	case e.Type == types.Interval:
+		return &plan.Expr{Op: plan.Call, Name: intervalLength, Type: types.HugeInt, Args: []*plan.Expr{e}}
+	case e.Type.IsNested() && e.Type.NeedsKey():
+		return &plan.Expr{Op: plan.Call, Name: nestedKey, Type: types.Blob, Args: []*plan.Expr{e}}
 	}
-	return &plan.Expr{Op: plan.Call, Name: intervalLength, Type: types.HugeInt, Args: []*plan.Expr{e}}
+	return e
 }

@@ -167,7 +167,7 @@ func MayFail(e *plan.Expr) bool {
 // NewKernel returns the kernel of a call or a cast.
 func NewKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 	if !isCall(e) {
-		return castKernel(e)
+		return castKernel(e, mem)
 	}
 	_, kernel := resolve(e)
 	return kernel(e, mem)

@@ -1,0 +1,118 @@
+package function
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+func listSortFunctions() []definition {
+	text, sorts := types.Varchar, appending(sortBuilder)
+	return []definition{
+		{
+			names: "list_sort array_sort", usage: "list[, 'ASC' or 'DESC'[, 'NULLS LAST' or 'NULLS FIRST']]", about: "The elements in order.",
+			example:   "list_sort([3, NULL, 1], 'DESC')",
+			overloads: []overload{{takesList(itself), sorts}, {takesList(itself, text), sorts}, {takesList(itself, text, text), sorts}},
+		},
+		{
+			names: "list_reverse_sort array_reverse_sort", usage: "list[, 'NULLS LAST' or 'NULLS FIRST']", about: "The elements, greatest first.",
+			example: "list_reverse_sort([1, NULL, 3])",
+			rewrite: func(args []*plan.Expr) (*plan.Expr, error) {
+				if len(args) == 0 {
+					return nil, nil
+				}
+				return Call("list_sort", slices.Concat(args[:1], []*plan.Expr{textConstant("DESC")}, args[1:])...)
+			},
+		},
+	}
+}
+
+// sortOption reports whether an optional argument is the second of two words.
+func sortOption(c cell, arg int, usual, other string) (bool, error) {
+	if arg >= len(c.args) || strings.EqualFold(c.str(arg), usual) {
+		return false, nil
+	}
+	if strings.EqualFold(c.str(arg), other) {
+		return true, nil
+	}
+	return false, fmt.Errorf("a list is sorted '%s' or '%s', not %s", usual, other, quote(c.str(arg)))
+}
+
+func sortBuilder(call *plan.Expr, mem memory.Allocator) cellBuilder {
+	s := listSorter{mem: mem, list: call.Type}
+	elem, appendSorted := call.Type.Elem(), s.appendItems
+	if elem.FixedItemBytes() == types.IntItemBytes {
+		appendSorted = s.appendNumbers
+	}
+	return func(dst []byte, c cell) ([]byte, error) {
+		descending, err := sortOption(c, 1, "ASC", "DESC")
+		if err != nil {
+			return nil, err
+		}
+		nullsFirst, err := sortOption(c, 2, "NULLS LAST", "NULLS FIRST")
+		if err != nil {
+			return nil, err
+		}
+		list := c.str(0)
+		if dst, err = appendSorted(dst, list, descending); err != nil {
+			return nil, err
+		}
+		present := len(dst)
+		for len(dst) < len(list) {
+			dst = elem.AppendNullItem(dst)
+		}
+		if nullsFirst && present < len(dst) {
+			copy(dst[len(dst)-present:], dst[:present])
+			for nulls := dst[:0]; len(nulls) < len(dst)-present; {
+				nulls = elem.AppendNullItem(nulls)
+			}
+		}
+		return dst, nil
+	}
+}
+
+// A listSorter appends the elements that are not NULL, in order.
+type listSorter struct {
+	mem     memory.Allocator
+	list    types.Type
+	numbers memory.Array[int64]
+	spans   memory.Array[itemSpan]
+	keys    keyBuffer
+}
+
+// appendNumbers serves floats too, since their items hold their ranks.
+func (s *listSorter) appendNumbers(dst []byte, list string, descending bool) ([]byte, error) {
+	numbers, err := s.numbers.Scratch(s.mem, len(list)/types.IntItemBytes)
+	if err != nil {
+		return nil, err
+	}
+	for numbers = numbers[:0]; list != ""; list = list[types.IntItemBytes:] {
+		if !types.IsNullItem(list) {
+			numbers = append(numbers, types.IntItem(list))
+		}
+	}
+	if slices.Sort(numbers); descending {
+		slices.Reverse(numbers)
+	}
+	for _, n := range numbers {
+		dst = types.AppendIntItem(dst, n)
+	}
+	return dst, nil
+}
+
+func (s *listSorter) appendItems(dst []byte, list string, descending bool) ([]byte, error) {
+	spans, err := listSpans(&s.spans, s.mem, s.list, list)
+	spans = slices.DeleteFunc(spans, func(item itemSpan) bool { return types.IsNullItem(item.in(list)) })
+	keys := s.keys.of(s.list, list)
+	if slices.SortFunc(spans, func(a, b itemSpan) int { return strings.Compare(a.in(keys), b.in(keys)) }); descending {
+		slices.Reverse(spans)
+	}
+	for _, item := range spans {
+		dst = append(dst, item.in(list)...)
+	}
+	return dst, err
+}

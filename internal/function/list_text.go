@@ -1,0 +1,69 @@
+package function
+
+import (
+	"strings"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+func listTextFunctions() []definition {
+	text, texts := types.Varchar, types.List(types.Varchar)
+	joins := func(emptyIsNull bool) []overload {
+		kernel := appending(joinBuilder(emptyIsNull))
+		return []overload{{takesList(always(text), text), kernel}, {takesList(always(text)), kernel}}
+	}
+	return []definition{
+		{
+			names: "array_to_string", usage: "list, separator", about: "The elements that are not NULL, as text, with a separator between them.",
+			example: "array_to_string([1, NULL, 2], '-')", traits: takesNulls | neverFails, overloads: joins(false)[:1],
+		},
+		{names: "list_string_agg", traits: takesNulls | neverFails, overloads: joins(true)},
+		{
+			names: "string_split str_split string_to_array split", usage: "text, separator",
+			about: "The parts between separators. An empty separator gives the characters.", example: "string_split('a,b,', ',')",
+			traits: takesNulls | neverFails, overloads: []overload{{takes(texts, text, text), appending(splitBuilder)}},
+		},
+	}
+}
+
+func joinBuilder(emptyIsNull bool) func(*plan.Expr, memory.Allocator) cellBuilder {
+	return func(call *plan.Expr, _ memory.Allocator) cellBuilder {
+		t := call.Args[0].Type
+		return func(dst []byte, c cell) ([]byte, error) {
+			separator, joined := ",", false
+			if len(c.args) > 1 && !c.isNull(1) {
+				separator = c.str(1)
+			}
+			for _, v := range t.Items(c.str(0)) {
+				if v.Null {
+					continue
+				} else if joined {
+					dst = append(dst, separator...)
+				}
+				dst, joined = t.Elem().Append(dst, v), true
+			}
+			if !joined && (emptyIsNull || c.isNull(0) || c.str(0) != "") {
+				c.setNull()
+			}
+			return dst, nil
+		}
+	}
+}
+
+func splitBuilder(*plan.Expr, memory.Allocator) cellBuilder {
+	return func(dst []byte, c cell) ([]byte, error) {
+		switch text := c.str(0); {
+		case c.isNull(0):
+			c.setNull()
+		case c.isNull(1) || text == "":
+			dst = types.AppendTextItem(dst, text)
+		default:
+			for part := range strings.SplitSeq(text, c.str(1)) {
+				dst = types.AppendTextItem(dst, part)
+			}
+		}
+		return dst, nil
+	}
+}

@@ -1,0 +1,158 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
+)
+
+const (
+	// maxTypeParts bounds a type that doubles with each subquery.
+	maxTypeParts = 100_000
+	nestedKey    = "Key"
+)
+
+func structFunctions() []definition {
+	return []definition{
+		{
+			names: "struct_pack", usage: "name := value, ...", about: "A struct, also written `{name: value, ...}`.",
+			example: "struct_pack(a := 1, b := 'x')",
+		},
+		{
+			names: "row", usage: "value, ...", about: "A tuple, also written `(value, value, ...)`.", example: "row(1, 'x')",
+			traits: takesNulls | neverFails, rewrite: limitParts, overloads: []overload{{rowSignature, packKernel}},
+		},
+		{
+			names: "struct_extract", usage: "struct, name", about: "A field, also written `struct.name`. A tuple's go by position.",
+			example: "struct_extract({a: 1, b: 2}, 'b')", traits: neverFails,
+			rewrite: extractField, overloads: []overload{{fieldSignature, fieldKernel}},
+		},
+		{
+			names: "struct_insert", usage: "struct, name := value, ...", about: "The struct with more fields.",
+			example: "struct_insert({a: 1}, b := 2)",
+		},
+		{names: nestedKey, traits: neverFails, overloads: []overload{{keySignature, appending(keyBuilder)}}},
+	}
+}
+
+// Struct returns a struct of values.
+func Struct(names []string, values []*plan.Expr) (*plan.Expr, error) {
+	fields, taken := make([]types.Field, len(names)), map[string]bool{}
+	for i, name := range names {
+		if taken[strings.ToLower(name)] {
+			return nil, fmt.Errorf("a struct cannot have two fields named %q", name)
+		}
+		fields[i], taken[strings.ToLower(name)] = types.Field{Name: name, Type: values[i].Type}, true
+	}
+	e, err := Call("row", values...)
+	if err == nil {
+		e.Type = types.Struct(fields...)
+	}
+	return e, err
+}
+
+func limitParts(fields []*plan.Expr) (*plan.Expr, error) {
+	if _, t, _ := rowSignature(fields); t.Parts() > maxTypeParts {
+		return nil, fmt.Errorf("a struct's type cannot have over %d parts", maxTypeParts)
+	}
+	return nil, nil
+}
+
+func rowSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+	params, fields := make([]types.Type, len(args)), make([]types.Field, len(args))
+	for i, arg := range args {
+		params[i], fields[i].Type = arg.Type, arg.Type
+	}
+	return params, types.Struct(fields...), true
+}
+
+// Field returns the field at some position of a struct. It names the field, so that the struct may lose others later.
+func Field(e *plan.Expr, position int) *plan.Expr {
+	f := e.Type.Fields()[position]
+	key := textConstant(f.Name)
+	if e.Type.IsTuple() || e.Type.FieldIndex(f.Name) != position {
+		key = plan.Int(int64(position + 1))
+	}
+	return &plan.Expr{Op: plan.Call, Name: "struct_extract", Type: f.Type, Args: []*plan.Expr{e, key}}
+}
+
+func extractField(args []*plan.Expr) (*plan.Expr, error) {
+	switch {
+	case len(args) == 2 && args[0].Type == types.Null:
+		return plan.NullOf(types.Null), nil
+	case len(args) != 2 || args[0].Type.ID != types.StructID:
+		return nil, nil
+	}
+	t, key := args[0].Type, args[1]
+	if t.IsTuple() {
+		if n := key.Value.Int; key.Op == plan.Constant && key.Type.IsInteger() && n >= 1 && n <= int64(len(t.Fields())) {
+			return Field(args[0], int(n-1)), nil
+		}
+		return nil, fmt.Errorf("a field of this tuple is chosen by a constant from 1 to %d", len(t.Fields()))
+	}
+	name, ok := constantText(key)
+	if !ok {
+		return nil, errors.New("a struct's field is chosen by a constant name")
+	}
+	if at := t.FieldIndex(name); at >= 0 {
+		return Field(args[0], at), nil
+	}
+	return nil, fmt.Errorf("there is no field %q in %s", name, t)
+}
+
+func fieldPosition(args []*plan.Expr) int {
+	if name, ok := constantText(args[1]); ok {
+		return args[0].Type.FieldIndex(name)
+	}
+	return int(args[1].Value.Int - 1)
+}
+
+func fieldSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+	if len(args) != 2 || args[0].Type.ID != types.StructID {
+		return nil, types.Null, false
+	}
+	return []types.Type{args[0].Type, args[1].Type}, args[0].Type.Child(fieldPosition(args)), true
+}
+
+func fieldKernel(call *plan.Expr, _ memory.Allocator) Kernel {
+	before, skipped := call.Args[0].Type.Fields()[:fieldPosition(call.Args)], 0
+	for ; len(before) > 0 && before[0].Type.FixedItemBytes() > 0; before = before[1:] {
+		skipped += before[0].Type.FixedItemBytes()
+	}
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		for row, items := range args[0].Strings() {
+			items = items[min(skipped, len(items)):]
+			for i := range before {
+				items = items[before[i].Type.ItemBytes(items):]
+			}
+			out.ReadItems(call.Type, items, row, row+1)
+		}
+		return nil
+	}
+}
+
+// InsertFields returns a struct with more fields. A NULL struct gives NULL for the old ones.
+func InsertFields(e *plan.Expr, names []string, values []*plan.Expr) (*plan.Expr, error) {
+	if e.Type.ID != types.StructID || e.Type.IsTuple() {
+		return nil, NoOverload("struct_insert", append([]*plan.Expr{e}, values...))
+	}
+	for i, f := range slices.Backward(e.Type.Fields()) {
+		names, values = slices.Insert(names, 0, f.Name), slices.Insert(values, 0, Field(e, i))
+	}
+	return Struct(names, values)
+}
+
+func keySignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+	return []types.Type{args[0].Type}, types.Blob, true
+}
+
+func keyBuilder(call *plan.Expr, _ memory.Allocator) cellBuilder {
+	t := call.Args[0].Type
+	return func(dst []byte, c cell) ([]byte, error) { return t.AppendKey(dst, c.str(0)), nil }
+}
