@@ -28,14 +28,21 @@ func TestMain(m *testing.M) {
 
 var scale = flag.Int("scale", 1, "multiplies the rows and keys of the random tables")
 
+var datasets = flag.Uint64("datasets", 8, "how many sets of random tables to query")
+
 // TestRandomQueries shrinks a failing query, and prints it with its settings and seed.
+// Most sets of tables are tiny, so that deeply correlated subqueries stay cheap.
 func TestRandomQueries(t *testing.T) {
-	for dataSeed := range uint64(4) {
+	for dataSeed := range *datasets {
 		t.Run(fmt.Sprint("data", dataSeed), func(t *testing.T) {
 			db, dir, spillDir := openDuckDB(t), t.TempDir(), t.TempDir()
-			must(t, db.Exec(randomTables(dataSeed, dir)))
+			divisor, subqueries := 100, 4
+			if dataSeed%4 == 0 {
+				divisor, subqueries = 1, 0
+			}
+			must(t, db.Exec("SET threads = 1;"+randomTables(dataSeed, divisor, dir)))
 			rapid.Check(t, func(t *rapid.T) {
-				g := generator{t: t, salt: dataSeed, db: db}
+				g := generator{t: t, salt: dataSeed, db: db, subqueries: subqueries}
 				q := g.query()
 				options := g.options()
 				options.SpillDirs = []string{spillDir}
@@ -53,7 +60,8 @@ func TestRandomQueries(t *testing.T) {
 func checkRandom(t *rapid.T, db *duck.DB, options shufsql.Options, dir string, q randomQuery) error {
 	want, err := db.Query(q.sql)
 	if err != nil {
-		return fmt.Errorf("DuckDB: %w", err)
+		// It does not count among the checks.
+		t.Skipf("DuckDB: %v", err)
 	}
 	got, err := ask(t.Context(), options, dir, q.sql)
 	if err != nil {
@@ -69,18 +77,18 @@ func checkRandom(t *rapid.T, db *duck.DB, options shufsql.Options, dir string, q
 // randomTables returns the statements that make the tables in DuckDB and write them to dir.
 // Each column has its own count of keys, share of a hot key, share of NULLs and clustering.
 // Floats are multiples of a quarter, so their sums are exact in any order.
-func randomTables(seed uint64, dir string) string {
+func randomTables(seed uint64, divisor int, dir string) string {
 	r := rand.New(rand.NewPCG(seed, 0))
 	var script strings.Builder
 	for _, table := range []struct {
 		name string
 		rows int
-	}{{"big", (9000 + r.IntN(3000)) * *scale}, {"mid", (2100 + r.IntN(2500)) * *scale}, {"small", 1 + r.IntN(60)}, {"empty", 0}} {
+	}{{"big", (9000 + r.IntN(3000)) * *scale / divisor}, {"mid", (2100 + r.IntN(2500)) * *scale / divisor}, {"small", 1 + r.IntN(60)/min(divisor, 6)}, {"empty", 0}} {
 		key := func() string {
 			draw := func(n int) string { return fmt.Sprintf("(hash(id + %d) %% %d)::BIGINT", r.Int32(), n) }
 			hot := []string{draw(100) + " < 60", draw(100) + " < 3", fmt.Sprint("id > ", table.rows*2/3), "false"}[r.IntN(4)]
-			nulls := []string{draw(100) + " < 50", draw(100) + " < 2", "id < 2048", "false"}[r.IntN(4)]
-			spread := []string{draw(12), draw(400 * *scale), draw(5000 * *scale), "id // 2"}[r.IntN(4)]
+			nulls := []string{draw(100) + " < 50", draw(100) + " < 2", fmt.Sprint("id < ", 2048/divisor), "false"}[r.IntN(4)]
+			spread := []string{draw(12), draw(400 * *scale / divisor), draw(5000 * *scale / divisor), "id // 2"}[r.IntN(4)]
 			return fmt.Sprintf("(CASE WHEN %s THEN NULL WHEN %s THEN %d ELSE %s - 3 END)", nulls, hot, r.IntN(3), spread)
 		}
 		fmt.Fprintf(&script, `CREATE TABLE %[1]s AS SELECT id, %[4]s::INTEGER AS i, %[5]s AS j, (%[6]s %% 100)::TINYINT AS t,
