@@ -20,6 +20,8 @@ type columnEstimate struct {
 	stats plan.Stats
 	// distinct is the size of the domain that the values come from, so filters leave it alone.
 	distinct float64
+	// dense marks a key that numbers its table's rows.
+	dense bool
 }
 
 const (
@@ -91,6 +93,18 @@ func (p *planner) derive(n plan.Node) estimate {
 		e.maxRows = min(e.maxRows, float64(n.Count))
 	case *plan.Join:
 		e.rows = p.joinRows(n)
+		if !n.Kind.EmitsPairs() {
+			break
+		}
+		// A key that the join repeats no longer numbers the rows.
+		for _, input := range n.Inputs() {
+			for _, c := range input.Columns() {
+				if own := e.columns[c.ID]; own.dense && e.rows > 1.5*p.estimate(input).rows {
+					own.dense = false
+					e.columns[c.ID] = own
+				}
+			}
+		}
 	}
 	return e
 }
@@ -101,7 +115,9 @@ func estimateField(field plan.Field, rows float64) columnEstimate {
 		c.distinct = min(rows, float64(field.Stats.Distinct))
 	}
 	if field.Stats.Bounded && field.Type.Kind() == types.IntKind {
-		c.distinct = min(c.distinct, float64(field.Stats.Max.Int)-float64(field.Stats.Min.Int)+1)
+		span := float64(field.Stats.Max.Int) - float64(field.Stats.Min.Int) + 1
+		c.distinct = min(c.distinct, span)
+		c.dense = span == rows && c.distinct >= 0.9*rows
 	}
 	return c
 }
@@ -196,7 +212,11 @@ func (p *planner) joinRows(j *plan.Join) float64 {
 	}
 	// Most joins follow a foreign key, whose values are among those of the smaller domain.
 	// Footers overstate a domain, so the smaller one is also the more reliable.
-	rows := left.rows * right.rows / min(left.domain(leftKeys...), right.domain(rightKeys...))
+	values := min(left.domain(leftKeys...), right.domain(rightKeys...))
+	if len(pairs) == 1 {
+		values = max(values, left.keysMet(leftKeys[0], right.of(rightKeys[0])), right.keysMet(rightKeys[0], left.of(leftKeys[0])))
+	}
+	rows := left.rows * right.rows / values
 	rows *= math.Pow(0.5, float64(len(rest)))
 	if !j.Kind.EmitsPairs() {
 		kept, leftover := left.rows, j.Kind.LeftLeftover()
@@ -215,6 +235,24 @@ func (p *planner) joinRows(j *plan.Join) float64 {
 		rows = max(rows, right.rows)
 	}
 	return rows
+}
+
+// keysMet returns how many values of a dense key lie in the range of a column that refers to it, or zero for another key.
+// The rows that a filter leaves are taken to lie in that range, for as many as fit.
+func (e estimate) keysMet(key *plan.Expr, reference columnEstimate) float64 {
+	own := e.of(key)
+	if !own.dense {
+		return 0
+	}
+	met := own.distinct
+	if stats := reference.stats; stats.Bounded {
+		met = float64(min(stats.Max.Int, own.stats.Max.Int)) - float64(max(stats.Min.Int, own.stats.Min.Int)) + 1
+	}
+	// When more than fit, the filter is not about the key's order, and keeps its share of any range.
+	if e.rows > met {
+		return own.distinct
+	}
+	return met
 }
 
 func (p *planner) rowBytes(n plan.Node) (total float64) {

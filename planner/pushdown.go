@@ -38,7 +38,11 @@ func pushFilters(n plan.Node, conditions []*plan.Expr) plan.Node {
 		return pushThroughUnion(n, conditions)
 	case *plan.Aggregate:
 		// Without keys there is a row even if no input is left.
-		below, above := split(conditions, func(e *plan.Expr) bool { return len(n.Keys) > 0 && e.Within(n.Keys) })
+		below, above := []*plan.Expr(nil), conditions
+		if len(n.Keys) > 0 {
+			below, above = takeWithin(conditions, n.Keys)
+			below = distinctConjuncts(below)
+		}
 		return plan.Where(n.With(pushFilters(n.Input, below)), above...)
 	case *plan.Window:
 		return pushThroughWindow(n, conditions)
