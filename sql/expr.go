@@ -144,7 +144,7 @@ func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 			break
 		}
 		at, err := s.find(table, name)
-		if alias >= 0 && (at < 0 && err == nil || x.prefersAliases && (at < 0 || !slices.ContainsFunc(x.query.grouping.keys, s.entries[at].value.Same))) {
+		if alias >= 0 && (at < 0 && err == nil || at >= 0 && s.entries[at].hidden || x.prefersAliases && (at < 0 || !slices.ContainsFunc(x.query.grouping.keys, s.entries[at].value.Same))) {
 			return x.item(alias)
 		}
 		if err != nil {

@@ -63,8 +63,12 @@ func (e entry) read() (*plan.Expr, error) {
 
 // find returns the position of a column in this scope alone, or -1. The table may be empty.
 func (s *scope) find(table, name string) (int, error) {
-	matches := func(e entry) bool { return e.visibleAs(table) && strings.EqualFold(e.name, name) }
+	hidden := false
+	matches := func(e entry) bool { return e.hidden == hidden && e.visibleAs(table) && strings.EqualFold(e.name, name) }
 	first := slices.IndexFunc(s.entries, matches)
+	if hidden = first < 0; hidden {
+		first = slices.IndexFunc(s.entries, matches)
+	}
 	if second := slices.IndexFunc(s.entries[first+1:], matches); second >= 0 {
 		a, b := s.entries[first], s.entries[first+1+second]
 		return -1, fmt.Errorf("column %q is ambiguous: it is in both %q and %q", name, a.table, b.table)
@@ -90,7 +94,7 @@ func (e unknownName) Error() string { return string(e) }
 func (s *scope) unknown(table, name string) error {
 	var names, tables []string
 	for _, e := range s.entries {
-		if e.visibleAs(table) {
+		if e.visibleAs(table) && !e.hidden {
 			names = append(names, e.name)
 		}
 		if e.table != "" && !slices.Contains(tables, e.table) {
