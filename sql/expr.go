@@ -157,13 +157,15 @@ func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 		}
 	}
 	if table != "" {
-		if whole, err := x.column(&ast.ColumnRefExpression{ColumnNames: ref.ColumnNames[:len(ref.ColumnNames)-1]}); err == nil {
+		if whole, err := x.column(&ast.ColumnRefExpression{ColumnNames: ref.ColumnNames[:len(ref.ColumnNames)-1]}); err == nil && !x.namesOnlyATable(table) {
 			if e, err := x.field(whole, name); e != nil || err != nil {
 				return e, err
 			}
 		}
 	} else if e := x.keywordCall(name); e != nil {
 		return e, nil
+	} else if e, err := x.wholeRow(name); e != nil || err != nil {
+		return e, err
 	}
 	return nil, x.scope.unknown(table, name)
 }

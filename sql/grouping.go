@@ -63,7 +63,8 @@ func (s *selectBinder) bindGroups() error {
 	if len(s.grouping.sets)*len(s.grouping.keys) > maxSetKeys {
 		return s.errorf("the grouping sets times their keys are over the limit of %d", maxSetKeys)
 	}
-	return s.requireRowwise("GROUP BY", s.grouping.keys...)
+	_, keys := s.planUnnests(plan.OneRow(), s.grouping.keys)
+	return s.requireRowwise("GROUP BY", keys...)
 }
 
 // groupByAll makes a key of each output that reads the input and holds no aggregate.
@@ -99,7 +100,9 @@ func (s *selectBinder) aggregate(input plan.Node, outputs []*plan.Expr) (plan.No
 	} else if len(g.keys)+len(g.calls)+len(s.tree.GroupSets) == 0 {
 		return input, outputs, nil
 	}
-	node, keyValues := g.build(s.ids, input)
+	unnested := *g
+	input, unnested.keys = s.planUnnests(input, g.keys)
+	node, keyValues := unnested.build(s.ids, input)
 	var ungrouped *plan.Expr
 	var restate func(e *plan.Expr, isOutput bool) *plan.Expr
 	restate = func(e *plan.Expr, isOutput bool) *plan.Expr {

@@ -126,7 +126,9 @@ func (s *selectBinder) context(clause string) exprBinder {
 
 func (s *selectBinder) listItems() error {
 	for _, tree := range s.tree.SelectList {
-		if star := starIn(tree); star == nil {
+		if fields := s.unnestedFields(tree); fields != nil {
+			s.items = append(s.items, fields...)
+		} else if star := starIn(tree); star == nil {
 			s.items = append(s.items, selectItem{name: s.columnName(tree), tree: tree, hasAlias: tree.GetAlias() != ""})
 		} else if err := s.expandStar(tree, star); err != nil {
 			return err
