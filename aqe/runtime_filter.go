@@ -39,6 +39,12 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settin
 		countOf(build.DistinctKeys), countOf(scanRows), rowsPerKey)
 }
 
+// ProbeFirst decides whether the probe side runs first, to filter the build side. The planner builds the
+// smaller side where it can, so this serves semi and anti joins with conditions, which cannot be swapped.
+func ProbeFirst(j *plan.Join, probe, build *plan.Exchange, s Settings) bool {
+	return s.Allows(RuntimeFilterRule) && !j.CanSwap() && len(j.Keys) > 0 && !j.NullAware && 8*probe.Rows < build.Rows && build.Rows > 4*minTaskRows
+}
+
 // FilterOutcome reports what a stage's scans gained from their filters.
 func FilterOutcome(scannedRows, testedRows, droppedRows int64) Decision {
 	return RuntimeFilterRule.decide(droppedRows > 0, "of %s rows scanned, %s tests were made and dropped %s; a filter rests while it drops under a third",

@@ -23,6 +23,7 @@ type hashTable struct {
 	directory memory.Array[uint64]
 	matched   memory.Array[bool] // kept only for a join that has right leftovers
 	band      *bandIndex         // nil unless the join has inequalities
+	coded     []codedColumn      // one for each column of a shared table
 
 	// spread multiplies a hash to drop the bits that chose its partition. It is 1 in a shared table,
 	// where each partition owns a range of slots and so can be built by itself.
@@ -166,6 +167,7 @@ func (l *tableLoader) load(t *hashTable, span plan.Span, firstRow int64, firstSl
 // were set apart stay out of it.
 func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band) error {
 	s.table = newHashTable(s.mem, s.Node.Columns(), s.Node.Keys, band)
+	s.table.coded = make([]codedColumn, len(s.Node.Columns()))
 	rows, partitions := s.sizeOf(plan.Span{End: s.Node.Partitions}).Rows, s.Node.Partitions
 	return s.table.allocate(rows, (slotsFor(rows)/partitions+1)*partitions, s.Measured.HasNulls, tracksMatches)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
@@ -17,6 +16,9 @@ type prober struct {
 	next  Consumer
 	// onMatched takes over the left leftovers, when these rows meet other tables too.
 	onMatched func(matched []bool)
+
+	// rowsUntilCoded counts down to when enough pairs have been made for encoding a shared table's strings to pay.
+	rowsUntilCoded int
 
 	batchRows int
 	keyAt     []int
@@ -55,6 +57,7 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 	build := p.env.Shuffle(shared.ID)
 	j.table = build.table
 	unkeyed := p.newSpanReader(build)
+	j.rowsUntilCoded = 2 * j.table.rows.Rows
 	emitLeftovers := func(s plan.Slice) error {
 		if s.Build.First == build.Node.Partitions {
 			return unkeyed.read(s.Build, func(b *vector.Batch) error { return j.emitRight(b, vector.AllRows(b.Rows)) })
@@ -111,6 +114,11 @@ func (j *prober) findAllMatches(b *vector.Batch, buckets []bucket) error {
 		} else {
 			n, buckets = expand(j.left, j.right, buckets, j.batchRows)
 		}
+		if j.rowsUntilCoded > 0 {
+			if j.rowsUntilCoded -= n; j.rowsUntilCoded <= 0 {
+				j.useCodes()
+			}
+		}
 		left, right, err := j.verify(b, j.left[:n], j.right[:n])
 		if err != nil {
 			return err
@@ -128,6 +136,12 @@ func (j *prober) findAllMatches(b *vector.Batch, buckets []bucket) error {
 		}
 	}
 	return j.p.ctx.Err()
+}
+
+func (j *prober) useCodes() {
+	if j.output.useCodes(j.table); j.tested != nil {
+		j.tested.useCodes(j.table)
+	}
 }
 
 // mark only ever sets flags, so tasks that share them need no lock. It reads first, so that a hot key's cache line stays shared.
@@ -255,40 +269,4 @@ func (j *prober) emitTableLeftovers(from, to int) error {
 		}
 	}
 	return j.p.ctx.Err()
-}
-
-// A pairer lays out pairs of a left and a right row as a batch.
-type pairer struct {
-	columns         []plan.Column
-	leftAt, rightAt []int
-	own             []vector.Vector
-	out             vector.Batch
-}
-
-func newPairer(left, right, wanted []plan.Column) *pairer {
-	return &pairer{
-		columns: wanted, leftAt: plan.Positions(left, wanted), rightAt: plan.Positions(right, wanted),
-		own: make([]vector.Vector, len(wanted)), out: vector.Batch{Columns: make([]*vector.Vector, len(wanted))},
-	}
-}
-
-// pair gives NULLs for a side that is nil.
-func (p *pairer) pair(left *vector.Batch, leftRows []int32, right *vector.Batch, rightRows []int32) *vector.Batch {
-	p.out.Rows = len(leftRows)
-	wholeLeft := left != nil && slices.Equal(leftRows, vector.AllRows(left.Rows))
-	for i, c := range p.columns {
-		v := &p.own[i]
-		switch at := p.leftAt[i]; {
-		case at >= 0 && wholeLeft:
-			v = left.Columns[at]
-		case at >= 0 && left != nil:
-			v.Gather(left.Columns[at], leftRows)
-		case at < 0 && right != nil:
-			v.Gather(right.Columns[p.rightAt[i]], rightRows)
-		default:
-			v.Fill(c.Type.Kind(), types.Value{Null: true}, p.out.Rows)
-		}
-		p.out.Columns[i] = v
-	}
-	return &p.out
 }

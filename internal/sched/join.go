@@ -7,13 +7,16 @@ import (
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 )
 
 // openJoin runs a join's build side, and lets its size decide the rest.
 func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
-	j, right := *n, *n.Right.(*plan.Exchange)
-	left := j.Left.(*plan.Exchange)
+	j := *n
+	decisions, err := q.filterBuild(ctx, &j)
+	if err != nil {
+		return nil, err
+	}
+	left, right := j.Left.(*plan.Exchange), *j.Right.(*plan.Exchange)
 	input, err := q.open(ctx, right.Input)
 	if err != nil {
 		return nil, err
@@ -25,24 +28,23 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 		return nil, err
 	}
 	empty := aqe.Empty(&j, build.Measured, q.Adaptive)
-	if empty.Applied {
-		return &fragment{node: &plan.Values{Output: j.Output}, decisions: []aqe.Decision{empty}, reads: []*exec.Shuffle{build}}, nil
+	if decisions = append(decisions, empty); empty.Applied {
+		f := &fragment{node: &plan.Values{Output: j.Output}, decisions: decisions, reads: []*exec.Shuffle{build}}
+		if written, ok := left.Input.(*plan.Shuffled); ok {
+			f.reads = append(f.reads, q.env.Shuffle(written.ID))
+		}
+		return f, nil
 	}
 	if j.NullAware && build.Measured.Rows > 0 {
 		// NULL NOT IN a list is unknown, unless the list is empty.
-		j.Left = left.With(plan.Where(left.Input, plan.Test(plan.Not, plan.Test(plan.IsNull, j.Keys[0].Left.Ref()))))
+		j.Left = left.With(plan.Where(left.Input, plan.NotNull(j.Keys[0].Left.Ref())))
 	}
-	var filter, broadcast aqe.Decision
-	q.share(build.Node.ID, aqe.FilterBytes(build.Measured), func(heldBytes int64) bool {
-		filter = aqe.RuntimeFilter(&j, build.Measured, heldBytes, q.Adaptive)
-		return filter.Applied
-	})
-	if filter.Applied {
-		if j.Left, err = q.filterProbe(ctx, &j, build); err != nil {
-			return nil, err
-		}
+	filter, err := q.filterProbe(ctx, &j, build)
+	if err != nil {
+		return nil, err
 	}
-	decisions := []aqe.Decision{empty, filter}
+	var broadcast aqe.Decision
+	decisions = append(decisions, filter)
 	q.share(build.Node.ID, aqe.SharedBytes(build.Measured), func(heldBytes int64) bool {
 		if broadcast = aqe.Broadcast(j.Hint, build.Measured, left, heldBytes, q.Adaptive); broadcast.Applied {
 			rebalance := aqe.Rebalance(&j, build.Measured, left, q.Adaptive)
@@ -70,30 +72,6 @@ func (q *query) build(ctx context.Context, s *exec.Shuffle, n plan.Build) error 
 	n.Input, n.Keys = shuffled(s), s.Node.Keys
 	f.node, f.reads = &n, nil
 	return q.newStage(q.newID(), f).run(ctx, nil)
-}
-
-// filterProbe summarises the build side's keys, and returns the probe side with its scan testing them.
-func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuffle) (plan.Node, error) {
-	if err := build.ShareFilter(aqe.FilterBytes(build.Measured)); err != nil {
-		return nil, err
-	}
-	if err := q.build(ctx, build, plan.Build{Filter: true}); err != nil {
-		return nil, err
-	}
-	keys, _ := j.KeyColumns()
-	return aqe.AtKeySource(j.Left, keys, func(scan plan.Scan, keys []plan.Column) *plan.Scan {
-		scan.KeyFilters = append(slices.Clone(scan.KeyFilters), plan.KeyFilter{ID: build.Node.ID, Keys: keys})
-		scan.Filters = slices.Clone(scan.Filters)
-		for i, r := range build.KeyRanges() {
-			bound := func(op plan.Op, v int64) *plan.Expr {
-				return plan.Test(op, keys[i].Ref(), plan.Const(keys[i].Type, types.Value{Int: v}))
-			}
-			if r.Least <= r.Greatest {
-				scan.Filters = append(scan.Filters, bound(plan.GreaterOrEqual, r.Least), bound(plan.LessOrEqual, r.Greatest))
-			}
-		}
-		return &scan
-	}), nil
 }
 
 // openBroadcastJoin adds the join to the probe side's own pipeline.

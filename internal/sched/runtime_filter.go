@@ -1,0 +1,66 @@
+package sched
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// filterProbe summarises the build side's keys, if that pays, and makes the scans of j's probe side test them.
+func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuffle) (decision aqe.Decision, err error) {
+	q.share(build.Node.ID, aqe.FilterBytes(build.Measured), func(heldBytes int64) bool {
+		decision = aqe.RuntimeFilter(j, build.Measured, heldBytes, q.Adaptive)
+		return decision.Applied
+	})
+	if !decision.Applied {
+		return decision, nil
+	}
+	if err := build.ShareFilter(aqe.FilterBytes(build.Measured)); err != nil {
+		return decision, err
+	}
+	if err := q.build(ctx, build, plan.Build{Filter: true}); err != nil {
+		return decision, err
+	}
+	keys, _ := j.KeyColumns()
+	j.Left = aqe.AtKeySource(j.Left, keys, func(scan plan.Scan, keys []plan.Column) *plan.Scan {
+		scan.KeyFilters = append(slices.Clone(scan.KeyFilters), plan.KeyFilter{ID: build.Node.ID, Keys: keys})
+		scan.Filters = slices.Clone(scan.Filters)
+		for i, r := range build.KeyRanges() {
+			bound := func(op plan.Op, v int64) *plan.Expr {
+				return plan.Test(op, keys[i].Ref(), plan.Const(keys[i].Type, types.Value{Int: v}))
+			}
+			if r.Least <= r.Greatest {
+				scan.Filters = append(scan.Filters, bound(plan.GreaterOrEqual, r.Least), bound(plan.LessOrEqual, r.Greatest))
+			}
+		}
+		return &scan
+	})
+	return decision, nil
+}
+
+// filterBuild runs the probe side first if it is by far the smaller, so that its keys filter the build side.
+func (q *query) filterBuild(ctx context.Context, j *plan.Join) ([]aqe.Decision, error) {
+	left := *j.Left.(*plan.Exchange)
+	if !aqe.ProbeFirst(j, &left, j.Right.(*plan.Exchange), q.Adaptive) {
+		return nil, nil
+	}
+	input, err := q.open(ctx, left.Input)
+	if err != nil {
+		return nil, err
+	}
+	early := left
+	early.ID, early.MaxRows = q.newID(), min(4*left.Rows, left.MaxRows)
+	probe, err := q.write(ctx, input, early)
+	if err != nil {
+		return nil, err
+	}
+	left.Input, left.Rows, left.MaxRows = shuffled(probe), float64(probe.Measured.Rows), float64(probe.Measured.Rows)
+	swapped := j.Swapped()
+	decision, err := q.filterProbe(ctx, swapped, probe)
+	j.Left, j.Right, decision.Why = &left, swapped.Left, "with the sides reversed, "+decision.Why
+	return []aqe.Decision{decision}, err
+}
