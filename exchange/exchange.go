@@ -131,6 +131,9 @@ func PartitionOf(hash uint64, partitions int) int {
 	return int(partition)
 }
 
+// Schema returns that of the batches that the exchange takes and gives.
+func (x *Exchange) Schema() *arrow.Schema { return x.opts.Schema }
+
 // HeldBytes returns how much memory Spill could free.
 func (x *Exchange) HeldBytes() int64 {
 	x.mu.RLock()

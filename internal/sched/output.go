@@ -9,7 +9,6 @@ import (
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/shufsql/shufsql/aqe"
-	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -18,7 +17,7 @@ import (
 var errEnough = errors.New("the limit is met")
 
 // stream runs n as the last stage, and yields its rows in the order of its tasks.
-func (q *query) stream(ctx context.Context, n plan.Node, yield func(arrow.RecordBatch) error) error {
+func (q *query) stream(ctx context.Context, n plan.Node, schema *arrow.Schema, yield func(arrow.RecordBatch) error) error {
 	id, limit := 0, &plan.Limit{Count: plan.NoLimit}
 	if x, ok := n.(*plan.Exchange); ok {
 		id, limit = x.ID, x.Input.(*plan.Limit)
@@ -33,7 +32,7 @@ func (q *query) stream(ctx context.Context, n plan.Node, yield func(arrow.Record
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	out := newOrderedOutput(exec.Schema(n.Columns()), f.waves, q.ResultBytes)
+	out := newOrderedOutput(schema, f.waves, q.ResultBytes)
 	var running sync.WaitGroup
 	var stageErr error
 	running.Go(func() {
@@ -81,7 +80,7 @@ func (q *query) openInOrder(ctx context.Context, x *plan.Exchange) (*fragment, e
 		return nil, err
 	}
 	w := s.NewWriter()
-	if err := errors.Join(q.stream(ctx, x, w.Write), w.Close()); err != nil {
+	if err := errors.Join(q.stream(ctx, x, s.Schema(), w.Write), w.Close()); err != nil {
 		return nil, err
 	}
 	q.writers[x.ID] = q.profile.Stages[len(q.profile.Stages)-1]

@@ -50,7 +50,7 @@ func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, conf
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
 		kept: map[int]keptRows{}, recursions: map[int]*recursion{},
 	}
-	err := guarded(func() error { return q.stream(ctx, root, yield) })
+	err := guarded(func() error { return q.stream(ctx, root, exec.Schema(root.Columns()), yield) })
 	for id := range q.sharedBytes {
 		defer q.unshare(id)
 	}
