@@ -20,7 +20,8 @@ func (t Type) AppendJSON(dst []byte, v Value) []byte {
 	case t.ID == JSONID:
 		return appendCompactJSON(dst, v.Str)
 	case t.IsNested():
-		return t.appendNestedJSON(dst, v.Str)
+		dst, _ = t.appendNestedJSON(dst, v.Str)
+		return dst
 	case t.IsFloat():
 		return appendJSONFloat(dst, v.Float())
 	case t.ID == DecimalID && t.Precision <= maxDoubleDigits:
@@ -44,28 +45,46 @@ func (t Type) appendAsJSONString(dst []byte, v Value) []byte {
 	return append(t.Append(append(dst, '"'), v), '"')
 }
 
-func (t Type) appendNestedJSON(dst []byte, value string) []byte {
+// appendNestedJSON appends the value of type t whose items start a string, and returns what follows them.
+func (t Type) appendNestedJSON(dst []byte, items string) (_ []byte, rest string) {
 	brackets, isArray := "{}", t.ID == ListID || t.IsTuple()
 	if isArray {
 		brackets = "[]"
 	}
 	dst = append(dst, brackets[0])
-	for i, v := range t.Items(value) {
+	for i := 0; t.hasItem(i, items); i++ {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		switch {
-		case isArray:
-			dst = t.Child(i).AppendJSON(dst, v)
-		case t.ID == MapID:
-			key, rest := t.MapKey().NextItem(v.Str)
-			v, _ = t.MapValue().NextItem(rest)
-			dst = t.MapValue().AppendJSON(append(t.MapKey().appendAsJSONString(dst, key), ':'), v)
-		default:
-			dst = t.Child(i).AppendJSON(append(AppendJSONString(dst, t.Fields()[i].Name), ':'), v)
+		child := t.Child(i)
+		if t.ID == MapID {
+			var key Value
+			key, items = t.MapKey().NextItem(items[1:])
+			dst, child = append(t.MapKey().appendAsJSONString(dst, key), ':'), t.MapValue()
+		} else if !isArray {
+			dst = append(AppendJSONString(dst, t.Fields()[i].Name), ':')
 		}
+		dst, items = child.appendItemJSON(dst, items)
 	}
-	return append(dst, brackets[1])
+	return append(dst, brackets[1]), items
+}
+
+func (t Type) appendItemJSON(dst []byte, items string) (_ []byte, rest string) {
+	switch {
+	case IsNullItem(items):
+	case t.IsInteger() && t.Kind() == IntKind:
+		return strconv.AppendInt(dst, IntItem(items), 10), items[IntItemBytes:]
+	case t.ID == VarcharID:
+		s, rest := t.NextStringItem(items)
+		return AppendJSONString(dst, s), rest
+	case t.ID == StructID:
+		return t.appendNestedJSON(dst, items[1:])
+	case t.IsNested():
+		dst, rest = t.appendNestedJSON(dst, items[1:])
+		return dst, rest[1:]
+	}
+	v, rest := t.NextItem(items)
+	return t.AppendJSON(dst, v), rest
 }
 
 // AppendJSONString appends s as a JSON string, with DuckDB's choice of escapes.

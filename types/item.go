@@ -22,6 +22,8 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -32,6 +34,8 @@ const (
 	nullTag    = 0x02
 	escapeTag  = 0xFF
 	signBit    = 1 << 63
+	// shortText is the length up to which a loop beats the calls that search and copy.
+	shortText = 8
 
 	// IntItemBytes is the size of an item of IntKind or FloatKind.
 	IntItemBytes  = 9
@@ -59,10 +63,35 @@ func AppendWideItem(dst []byte, v Int128) []byte {
 // AppendTextItem appends an item of VARCHAR, BLOB or JSON.
 func AppendTextItem(dst []byte, s string) []byte {
 	dst = append(dst, presentTag)
+	if len(s) <= shortText {
+		for i := range len(s) {
+			if dst = append(dst, s[i]); s[i] == endTag {
+				dst = append(dst, escapeTag)
+			}
+		}
+		return append(dst, endTag)
+	}
 	for at := strings.IndexByte(s, endTag); at >= 0; at = strings.IndexByte(s, endTag) {
 		dst, s = append(append(dst, s[:at+1]...), escapeTag), s[at+1:]
 	}
 	return append(append(dst, s...), endTag)
+}
+
+// AppendSplitItems appends a text item for each part of s between separators. s holds no zero byte.
+func AppendSplitItems(dst []byte, s string, separator byte) []byte {
+	at := len(dst) + 1
+	dst = slices.Grow(dst, len(s)+strings.Count(s, string([]byte{separator}))+3)
+	dst = append(dst, presentTag)[:cap(dst)]
+	for i := range len(s) {
+		// With no branch on the byte, since parts are short and their ends cannot be foreseen.
+		c, step := s[i], 1
+		if c == separator {
+			c, step = endTag, 2
+		}
+		dst[at], dst[at+1] = c, presentTag
+		at += step
+	}
+	return append(dst[:at], endTag)
 }
 
 // OpenItem starts an item of a nested type. The caller appends its items, and then calls CloseItem.
@@ -107,14 +136,36 @@ func (t Type) AppendItem(dst []byte, v Value) []byte {
 
 // FixedItemBytes returns the size of every item of type t, or 0 if it varies.
 func (t Type) FixedItemBytes() int {
-	return [...]int{IntKind: IntItemBytes, FloatKind: IntItemBytes, WideKind: wideItemBytes, StringKind: 0}[t.Kind()]
+	return itemBytesOf[t.Kind()]
 }
+
+var itemBytesOf = [...]int{IntKind: IntItemBytes, FloatKind: IntItemBytes, WideKind: wideItemBytes, StringKind: 0}
 
 // IsNullItem reports whether the first of some items is NULL, or there is none.
 func IsNullItem(items string) bool { return items == "" || items[0] == nullTag }
 
-func bigEndian(s string) uint64 {
-	return binary.BigEndian.Uint64(unsafe.Slice(unsafe.StringData(s), len(s)))
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+func bigEndian(s string) uint64 { return binary.BigEndian.Uint64(bytesOf(s)) }
+
+const eachByte = 0x0101010101010101
+
+// zeroBytes sets the top bit of the lowest byte of word that is zero, and of none below it.
+func zeroBytes(word uint64) uint64 { return (word - eachByte) &^ word & (0x80 * eachByte) }
+
+// indexZero is strings.IndexByte for a zero that is there, and likely near.
+func indexZero(s string) int {
+	if len(s) < 8 {
+		at := 0
+		for s[at] != 0 {
+			at++
+		}
+		return at
+	}
+	if found := zeroBytes(binary.LittleEndian.Uint64(bytesOf(s))); found != 0 {
+		return bits.TrailingZeros64(found) / 8
+	}
+	return strings.IndexByte(s, 0)
 }
 
 // IntItem returns the first of some items, which is of IntKind and not NULL.
@@ -129,7 +180,7 @@ func FloatItem(items string) int64 {
 // textItemBytes returns the size of a text item that is not NULL, and whether it holds escapes.
 func textItemBytes(items string) (size int, escaped bool) {
 	for {
-		size += strings.IndexByte(items[size:], endTag) + 1
+		size += indexZero(items[size:]) + 1
 		if size == len(items) || items[size] != escapeTag {
 			return size, escaped
 		}
@@ -211,8 +262,22 @@ func (t Type) Length(value string) (n int) {
 	if size := elem.FixedItemBytes(); size > 0 {
 		return len(value) / size
 	}
+	if !elem.IsNested() {
+		return countTextItems(value)
+	}
 	for ; value != ""; n++ {
 		value = value[elem.ItemBytes(value):]
+	}
+	return n
+}
+
+func countTextItems(items string) (n int) {
+	for ; items != ""; n++ {
+		size := 1
+		if items[0] != nullTag {
+			size, _ = textItemBytes(items)
+		}
+		items = items[size:]
 	}
 	return n
 }
@@ -232,13 +297,21 @@ func (t Type) Skip(value string, n int) string {
 // Items yields the position and value of each field, element or entry in a value of the nested type t.
 func (t Type) Items(value string) iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
-		for i, rest := 0, value; t.ID == StructID && i < len(t.Fields()) || rest != ""; i++ {
+		for i, rest := 0, value; t.hasItem(i, rest); i++ {
 			var v Value
 			if v, rest = t.Child(i).NextItem(rest); !yield(i, v) {
 				return
 			}
 		}
 	}
+}
+
+// hasItem reports whether a value of the nested type t has an item at some position, where rest starts.
+func (t Type) hasItem(position int, rest string) bool {
+	if t.ID == StructID {
+		return position < len(t.Fields())
+	}
+	return rest != "" && rest[0] != endTag
 }
 
 // Child returns the type of the item at some position in a value of the nested type t.

@@ -1,8 +1,10 @@
 package types
 
 import (
+	"encoding/binary"
 	"iter"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -84,7 +86,14 @@ func nextJSONToken(text string) (token, rest string) {
 }
 
 func jsonStringEnd(text string, start int) (end int) {
-	for end = start + 1; end < len(text) && text[end] != '"'; end++ {
+	for end = start + 1; end+8 <= len(text); end += 8 {
+		word := binary.LittleEndian.Uint64(bytesOf(text[end:]))
+		if found := zeroBytes(word^'"'*eachByte) | zeroBytes(word^'\\'*eachByte); found != 0 {
+			end += bits.TrailingZeros64(found) / 8
+			break
+		}
+	}
+	for ; end < len(text) && text[end] != '"'; end++ {
 		if text[end] == '\\' {
 			end++
 		}
@@ -102,7 +111,7 @@ func appendCompactJSON(dst []byte, text string) []byte {
 			dst = AppendJSONString(dst, JSONString(token))
 		case token == "-0":
 			dst = append(dst, '0')
-		case (token[0] == '-' || isDigit(token[0])) && strings.ContainsAny(token, ".eE"):
+		case (token[0] == '-' || isDigit(token[0])) && !isCompactNumber(token):
 			if f, _ := strconv.ParseFloat(token, 64); !math.IsInf(f, 0) {
 				dst = appendJSONFloat(dst, f)
 				break
@@ -113,6 +122,19 @@ func appendCompactJSON(dst []byte, text string) []byte {
 		}
 	}
 	return dst
+}
+
+// isCompactNumber reports whether a number is an integer, or a fraction that is surely its DOUBLE's shortest spelling.
+func isCompactNumber(number string) bool {
+	isFraction := false
+	for i := range len(number) {
+		if number[i]|0x20 == 'e' {
+			return false
+		}
+		isFraction = isFraction || number[i] == '.'
+	}
+	return !isFraction || len(number) <= maxDoubleDigits && !strings.Contains(number, "0.000000") &&
+		(number[len(number)-1] != '0' || number[len(number)-2] == '.')
 }
 
 // JSONMembers yields the key and the text of each member of a valid JSON object, or with no key those of an array.

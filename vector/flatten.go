@@ -12,12 +12,12 @@ type Flattener struct {
 	// Runs is Rows in short.
 	Runs []Run
 
-	types   []types.Type
+	elems   []types.Type
 	lists   []*Vector
 	rest    []string // of each list, in the row being walked
 	row     int
-	done    int // of the row's elements
-	length  int
+	done    int  // of the row's elements
+	hasMore bool // the row has
 	maxRows int
 }
 
@@ -26,23 +26,24 @@ type Run struct{ Row, From, To, Skipped int }
 
 // NewFlattener returns a flattener of lists that have these types.
 func NewFlattener(lists []types.Type, maxRows int) *Flattener {
-	return &Flattener{Elements: NewBatch(len(lists)), types: lists, rest: make([]string, len(lists)), maxRows: maxRows}
+	f := &Flattener{Elements: NewBatch(len(lists)), rest: make([]string, len(lists)), maxRows: maxRows}
+	for _, t := range lists {
+		f.elems = append(f.elems, t.Elem())
+	}
+	return f
 }
 
 // Start takes a batch's lists.
-func (f *Flattener) Start(lists []*Vector) { f.lists, f.row, f.done, f.length = lists, -1, 0, 0 }
+func (f *Flattener) Start(lists []*Vector) { f.lists, f.row, f.hasMore = lists, -1, false }
 
 // Next moves on to more elements, and reports whether there were any.
 func (f *Flattener) Next() bool {
 	for i, v := range f.Elements.Columns {
-		v.Reset(f.types[i].Elem().Kind(), f.maxRows)
+		v.Reset(f.elems[i].Kind(), f.maxRows)
 	}
 	rows, filled := Sized(&f.Rows, f.maxRows), 0
-	for f.Runs = f.Runs[:0]; filled < f.maxRows && (f.done < f.length || f.nextRow()); {
-		to := min(filled+f.length-f.done, f.maxRows)
-		for i, v := range f.Elements.Columns {
-			f.rest[i] = v.ReadItems(f.types[i].Elem(), f.rest[i], filled, to)
-		}
+	for f.Runs = f.Runs[:0]; filled < f.maxRows && (f.hasMore || f.nextRow()); {
+		to := f.read(filled)
 		Fill(rows[filled:to], int32(f.row))
 		f.Runs = append(f.Runs, Run{f.row, filled, to, f.done})
 		f.done, filled = f.done+to-filled, to
@@ -57,14 +58,30 @@ func (f *Flattener) Next() bool {
 	return filled > 0
 }
 
+// read takes as many of the row's elements as fit from a position on, and returns where they end.
+func (f *Flattener) read(from int) (to int) {
+	f.hasMore, to = false, from
+	for i, v := range f.Elements.Columns {
+		var end int
+		f.rest[i], end = v.readSome(f.elems[i], f.rest[i], from, f.maxRows)
+		f.hasMore = f.hasMore || f.rest[i] != ""
+		v.setNulls(end, to)
+		for _, shorter := range f.Elements.Columns[:i] {
+			shorter.setNulls(to, end)
+		}
+		to = max(to, end)
+	}
+	return to
+}
+
 // nextRow finds a row that has an element.
 func (f *Flattener) nextRow() bool {
-	for f.done, f.length = 0, 0; f.length == 0 && f.row+1 < f.lists[0].Len(); {
+	for f.done = 0; !f.hasMore && f.row+1 < f.lists[0].Len(); {
 		f.row++
 		for i, list := range f.lists {
 			f.rest[i] = list.Strings()[f.row]
-			f.length = max(f.length, f.types[i].Length(f.rest[i]))
+			f.hasMore = f.hasMore || f.rest[i] != ""
 		}
 	}
-	return f.length > 0
+	return f.hasMore
 }

@@ -16,6 +16,12 @@ func (v *Vector) ItemBytes() int {
 
 // AppendItems appends rows [from, to) of v, whose type is t, as items of a nested value.
 func (v *Vector) AppendItems(dst []byte, t types.Type, from, to int) []byte {
+	if v.Kind == types.IntKind && v.Nulls == nil {
+		for _, value := range v.Ints[from:to] {
+			dst = types.AppendIntItem(dst, value)
+		}
+		return dst
+	}
 	for row := from; row < to; row++ {
 		switch {
 		case v.IsNull(row):
@@ -75,21 +81,37 @@ func (v *Vector) TakeItems(t types.Type, items []string) {
 // ReadItems sets rows [from, to) of v, which was Reset, to items of type t, or to NULL once they run out.
 // It returns the items that are left.
 func (v *Vector) ReadItems(t types.Type, items string, from, to int) (rest string) {
-	for row := from; row < to; row++ {
+	rest, from = v.readSome(t, items, from, to)
+	v.setNulls(from, to)
+	return rest
+}
+
+// readSome is ReadItems, except that it stops at the row where the items run out.
+func (v *Vector) readSome(t types.Type, items string, row, to int) (rest string, end int) {
+	for ; row < to && items != ""; row++ {
 		switch {
-		case types.IsNullItem(items) || v.Kind == types.WideKind:
-			var value types.Value
-			value, items = t.NextItem(items)
-			v.SetValue(row, value)
+		case types.IsNullItem(items):
+			v.setNulls(row, row+1)
+			items = items[t.ItemBytes(items):]
 		case v.Kind == types.IntKind:
 			v.Ints[row], items = types.IntItem(items), items[types.IntItemBytes:]
 		case v.Kind == types.FloatKind:
 			v.Ints[row], items = types.FloatItem(items), items[types.IntItemBytes:]
-		default:
+		case v.Kind == types.StringKind:
 			v.strings[row], items = t.NextStringItem(items)
+		default:
+			var value types.Value
+			value, items = t.NextItem(items)
+			v.Wides[row] = value.Wide
 		}
 	}
-	return items
+	return items, row
+}
+
+func (v *Vector) setNulls(from, to int) {
+	for row := from; row < to; row++ {
+		v.SetValue(row, types.Value{Null: true})
+	}
 }
 
 // UnpackLists fills v with all the elements of some lists or maps of type t, however many they are,

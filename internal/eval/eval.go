@@ -87,8 +87,10 @@ func (c Compiler) arguments(exprs []*plan.Expr) func(*vector.Batch, []int32) ([]
 }
 
 // Projection compiles expressions into a function from a batch to a batch of their values.
-// One that contains an earlier one reads its result.
+// One that contains an earlier one reads its result, and what several hold is computed first.
 func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Batch, error) {
+	shown := len(exprs)
+	exprs = append(repeatedParts(exprs), exprs...)
 	inputs, all := len(c.Columns), make([]Evaluator, len(exprs))
 	c.Columns = slices.Clone(c.Columns)
 	var reuse func(e *plan.Expr) *plan.Expr
@@ -120,7 +122,7 @@ func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Ba
 			}
 			known.Columns = append(known.Columns, v)
 		}
-		out.Columns, out.Rows = known.Columns[inputs:], b.Rows
+		out.Columns, out.Rows = known.Columns[len(known.Columns)-shown:], b.Rows
 		return &out, nil
 	}
 }

@@ -150,7 +150,7 @@ func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 		return nestedCastKernel(e, mem)
 	}
 	convert := converter(from, to)
-	general := rowFunc(func(args []types.Value) (types.Value, error) {
+	byRow := rowFunc(func(args []types.Value) (types.Value, error) {
 		v, ok := convert(args[0])
 		switch {
 		case ok:
@@ -159,7 +159,11 @@ func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 			return types.Value{Null: true}, nil
 		}
 		return v, conversionError(from, args[0], to)
-	}).kernel()
+	})
+	if plain := plainCastTo(to); plain != nil && (from == types.Varchar || from == types.JSON) {
+		return plain.orElse(byRow)
+	}
+	general := byRow.kernel()
 	if fast := fastCast(from, to); fast != nil {
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			if fast(out, args[0].Ints) {
@@ -172,6 +176,9 @@ func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 }
 
 func conversionError(from types.Type, v types.Value, to types.Type) error {
+	if to == types.JSON {
+		return fmt.Errorf("%s is not JSON, or nests over %d deep; json_valid finds such rows", quote(v.Str), types.MaxJSONDepth)
+	}
 	return fmt.Errorf("cannot convert %s to %s", quote(from.Format(v)), to)
 }
 

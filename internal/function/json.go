@@ -2,7 +2,6 @@ package function
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -80,9 +79,6 @@ func jsonSignature(result types.Type, needsPath bool) signature {
 			return nil, types.Null, false
 		}
 		params := []types.Type{types.JSON}
-		if args[0].Type == types.Varchar {
-			params[0] = types.Varchar // the kernel checks it, with no copy
-		}
 		if len(args) == 1 {
 			return params, result, true
 		}
@@ -198,13 +194,6 @@ func (x *jsonExtractor) kernel(mem memory.Allocator) Kernel {
 	})
 }
 
-func (x *jsonExtractor) document(c cell) (string, error) {
-	if text := c.str(0); x.call.Args[0].Type != types.JSON && !types.IsJSON(text) {
-		return "", fmt.Errorf("%s is not JSON that nests at most %d deep; json_valid finds such rows", quote(text), types.MaxJSONDepth)
-	}
-	return strings.TrimSpace(c.str(0)), nil
-}
-
 func (x *jsonExtractor) parse(text string) (err error) {
 	if text != x.pathText {
 		x.pathText = strings.Clone(text)
@@ -226,10 +215,10 @@ func (x *jsonExtractor) readAt(document, path string) (types.Value, error) {
 }
 
 func (x *jsonExtractor) one(c cell) (types.Value, error) {
-	document, err := x.document(c)
+	document := strings.TrimSpace(c.str(0))
 	switch {
-	case err != nil || len(c.args) == 1:
-		return x.read(&x.scratch, document), err
+	case len(c.args) == 1:
+		return x.read(&x.scratch, document), nil
 	case c.args[1].Kind == types.IntKind:
 		return x.read(&x.scratch, indexStep(c.int(1)).take(document)), nil
 	}
@@ -237,10 +226,7 @@ func (x *jsonExtractor) one(c cell) (types.Value, error) {
 }
 
 func (x *jsonExtractor) appendAll(dst []byte, c cell) ([]byte, error) {
-	document, err := x.document(c)
-	if err != nil {
-		return nil, err
-	}
+	document := strings.TrimSpace(c.str(0))
 	if paths := x.call.Args[1].Type; paths.IsNested() {
 		for _, path := range paths.Items(c.str(1)) {
 			v, err := x.readAt(document, path.Str)
@@ -251,7 +237,7 @@ func (x *jsonExtractor) appendAll(dst []byte, c cell) ([]byte, error) {
 		}
 		return dst, nil
 	}
-	err = x.parse(c.str(1))
+	err := x.parse(c.str(1))
 	x.path.visit(document, func(value string) { dst = x.result.AppendItem(dst, x.read(&x.scratch, value)) })
 	return dst, err
 }

@@ -59,6 +59,8 @@ func splitBuilder(*plan.Expr, memory.Allocator) cellBuilder {
 			c.setNull()
 		case c.isNull(1) || text == "":
 			dst = types.AppendTextItem(dst, text)
+		case len(c.str(1)) == 1 && strings.IndexByte(text, 0) < 0:
+			dst = types.AppendSplitItems(dst, text, c.str(1)[0])
 		default:
 			for part := range strings.SplitSeq(text, c.str(1)) {
 				dst = types.AppendTextItem(dst, part)

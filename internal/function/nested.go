@@ -63,11 +63,15 @@ func commonWith(child types.Type, value *plan.Expr) (types.Type, bool) {
 	return common, err == nil
 }
 
-// A cell is one row of a call.
+// A cell is one row of a call. It is small enough to stay in registers.
 type cell struct {
+	*operands
+	row int
+}
+
+type operands struct {
 	out  *vector.Vector
 	args []*vector.Vector
-	row  int
 }
 
 func (c cell) str(arg int) string  { return c.args[arg].Strings()[c.row] }
@@ -85,12 +89,14 @@ func (c cell) appendItem(dst []byte, t types.Type, arg int) []byte {
 
 // eachCell returns a kernel that computes each row that is not NULL already.
 func eachCell(compute func(cell) error) Kernel {
+	batch := new(operands)
 	return func(out *vector.Vector, args []*vector.Vector) error {
+		*batch = operands{out, args}
 		for row := range out.Len() {
 			if out.IsNull(row) {
 				continue
 			}
-			if err := compute(cell{out, args, row}); err != nil {
+			if err := compute(cell{batch, row}); err != nil {
 				return err
 			}
 		}
@@ -104,14 +110,16 @@ type cellBuilder func(dst []byte, c cell) ([]byte, error)
 // kernel builds each result in one reused buffer, since its size is not known before, and keeps the batch's in mem.
 func (build cellBuilder) kernel(mem memory.Allocator) Kernel {
 	var value []byte
+	batch := new(operands)
 	return writing(func(_ *plan.Expr, w *textWriter) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector) (err error) {
+			*batch = operands{out, args}
 			results := out.Strings()
 			for row := range results {
 				if out.IsNull(row) {
 					continue
 				}
-				if value, err = build(value[:0], cell{out, args, row}); err != nil {
+				if value, err = build(value[:0], cell{batch, row}); err != nil {
 					return err
 				}
 				w.write(memory.String(value))
