@@ -49,9 +49,7 @@ func (c Compiler) lambda(e *plan.Expr) Evaluator {
 func foldConstants(body *plan.Expr) *plan.Expr {
 	return body.Rewrite(func(e *plan.Expr) *plan.Expr {
 		if len(e.Args) > 0 && e.Within(nil) {
-			if v, err := Constant(e); err == nil {
-				return plan.Const(e.Type, v)
-			}
+			return Fold(e)
 		}
 		return e
 	})

@@ -38,6 +38,9 @@ func (c Compiler) Steps(conjuncts []*plan.Expr) (steps []Step) {
 
 // Selector compiles a condition.
 func (c Compiler) Selector(e *plan.Expr) Selector {
+	if c.needsPacer(e) {
+		return c.pacedSelector(e)
+	}
 	if id, r, ok := rangeOf(e); ok {
 		return selectRange(plan.Position(c.Columns, id), &r)
 	}
