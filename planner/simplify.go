@@ -21,11 +21,7 @@ func isConstant(e *plan.Expr) bool { return e.Op == plan.Constant }
 // simplifyTop simplifies an expression whose arguments are simple already.
 func simplifyTop(e *plan.Expr) *plan.Expr {
 	if len(e.Args) > 0 && e.Within(nil) {
-		// One that fails is left, since no row may reach it.
-		if v, err := eval.Constant(e); err == nil {
-			return plan.Const(e.Type, v)
-		}
-		return e
+		return eval.Fold(e)
 	}
 	switch {
 	case e.Op == plan.Not:

@@ -55,31 +55,3 @@ func rowText(b *vector.Batch, row int) (size int) {
 	}
 	return size
 }
-
-// withRoomForConstants passes fewer rows at a time to expressions that may copy a long constant for each.
-func withRoomForConstants(columns int, exprs []*plan.Expr, next Consumer) Consumer {
-	textBytes := 1
-	for _, e := range exprs {
-		e.Any(func(part *plan.Expr) bool {
-			if part.Op == plan.Call {
-				for _, arg := range part.Args {
-					textBytes += len(arg.Value.Str)
-				}
-			}
-			return false
-		})
-	}
-	most, piece := max(vector.MaxTextBytes/textBytes, 1), vector.NewBatch(columns)
-	return func(b *vector.Batch) error {
-		if b.Rows <= most {
-			return next(b)
-		}
-		for rows := range slices.Chunk(vector.AllRows(b.Rows), most) {
-			piece.Gather(b, rows)
-			if err := next(piece); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}

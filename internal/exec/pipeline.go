@@ -182,14 +182,22 @@ func (p *Pipeline) compiler(columns []plan.Column) eval.Compiler {
 }
 
 func (p *Pipeline) newProjection(input []plan.Column, exprs []*plan.Expr, next Consumer) Consumer {
-	project := p.compiler(input).Projection(exprs)
-	return withRoomForConstants(len(input), exprs, func(b *vector.Batch) error {
-		out, err := project(b)
-		if err != nil {
-			return err
-		}
-		return next(out)
-	})
+	compiler, pacer := p.compiler(input).Paced()
+	project, piece := compiler.Projection(exprs), vector.NewBatch(len(input))
+	return func(b *vector.Batch) error {
+		return pacer.Run(b.Rows, func(from, to int) error {
+			some := b
+			if to-from < b.Rows {
+				piece.Gather(b, vector.AllRows(to)[from:])
+				some = piece
+			}
+			out, err := project(some)
+			if err != nil {
+				return err
+			}
+			return next(out)
+		})
+	}
 }
 
 func (p *Pipeline) newExpansion(n *plan.Expand, next Consumer) Consumer {
