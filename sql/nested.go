@@ -18,7 +18,7 @@ import (
 func (x exprBinder) nestedCall(name string, tree *ast.FunctionExpression) (e *plan.Expr, handled bool, err error) {
 	var bind func(name string, args []ast.FunctionArgument) (*plan.Expr, error)
 	switch name {
-	case "struct_pack", "struct_insert":
+	case "struct_pack", "struct_insert", "struct_update":
 		bind = x.namedFields
 	case "unnest", "unlist":
 		bind = x.unnestList
@@ -44,7 +44,7 @@ func (b *binder) requirePlain(call *ast.FunctionExpression) error {
 	)
 }
 
-// namedFields binds struct_pack and struct_insert. A column needs no name, since it has one.
+// namedFields binds struct_pack, struct_insert and struct_update. A column needs no name, since it has one.
 func (x exprBinder) namedFields(name string, args []ast.FunctionArgument) (_ *plan.Expr, err error) {
 	names, values := make([]string, len(args)), make([]*plan.Expr, len(args))
 	for i, arg := range args {
@@ -65,7 +65,7 @@ func (x exprBinder) namedFields(name string, args []ast.FunctionArgument) (_ *pl
 	case len(args) == 0:
 		return nil, function.NoOverload(name, nil)
 	}
-	return function.InsertFields(values[0], names[1:], values[1:])
+	return function.AddFields(name, values[0], names[1:], values[1:])
 }
 
 // nestedOperator binds an index, a slice, a field access or a constructor.

@@ -33,11 +33,15 @@ func listSortFunctions() []definition {
 
 // sortOption reports whether an optional argument is the second of two words.
 func sortOption(c cell, arg int, usual, other string) (bool, error) {
-	if arg >= len(c.args) || strings.EqualFold(c.str(arg), usual) {
+	if arg >= len(c.args) {
 		return false, nil
 	}
-	if strings.EqualFold(c.str(arg), other) {
-		return true, nil
+	word := c.str(arg)
+	if cut := len(word) - len("ending"); cut > 0 && strings.EqualFold(word[cut:], "ending") {
+		word = word[:cut]
+	}
+	if isOther := strings.EqualFold(word, other); isOther || strings.EqualFold(word, usual) {
+		return isOther, nil
 	}
 	return false, fmt.Errorf("a list is sorted '%s' or '%s', not %s", usual, other, quote(c.str(arg)))
 }

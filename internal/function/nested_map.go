@@ -114,6 +114,10 @@ func mapSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 
 func entriesSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 	params, entry, ok := takesList(types.Type.Elem)(args)
+	if ok && entry == types.Null {
+		entry = types.Map(entry, entry).Elem()
+		params[0] = types.List(entry)
+	}
 	if !ok || entry.ID != types.StructID || len(entry.Fields()) != 2 {
 		return nil, types.Null, false
 	}

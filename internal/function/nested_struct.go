@@ -3,7 +3,6 @@ package function
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/internal/memory"
@@ -36,6 +35,10 @@ func structFunctions() []definition {
 		{
 			names: "struct_insert", usage: "struct, name := value, ...", about: "The struct with more fields.",
 			example: "struct_insert({a: 1}, b := 2)",
+		},
+		{
+			names: "struct_update", usage: "struct, name := value, ...", about: "The struct with some fields replaced or added.",
+			example: "struct_update({a: 1, b: 2}, a := 'x')",
 		},
 		{names: nestedKey, traits: neverFails, overloads: []overload{{keySignature, appending(keyBuilder)}}},
 	}
@@ -137,15 +140,24 @@ func fieldKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 	}
 }
 
-// InsertFields returns a struct with more fields. A NULL struct gives NULL for the old ones.
-func InsertFields(e *plan.Expr, names []string, values []*plan.Expr) (*plan.Expr, error) {
+// AddFields returns struct_insert or struct_update of a struct. A NULL struct gives NULL for the old fields.
+func AddFields(function string, e *plan.Expr, names []string, values []*plan.Expr) (*plan.Expr, error) {
 	if e.Type.ID != types.StructID || e.Type.IsTuple() {
-		return nil, NoOverload("struct_insert", append([]*plan.Expr{e}, values...))
+		return nil, NoOverload(function, append([]*plan.Expr{e}, values...))
 	}
-	for i, f := range slices.Backward(e.Type.Fields()) {
-		names, values = slices.Insert(names, 0, f.Name), slices.Insert(values, 0, Field(e, i))
+	var allNames []string
+	var all []*plan.Expr
+	for i, f := range e.Type.Fields() {
+		allNames, all = append(allNames, f.Name), append(all, Field(e, i))
 	}
-	return Struct(names, values)
+	for i, name := range names {
+		if at := e.Type.FieldIndex(name); at >= 0 && function == "struct_update" {
+			allNames[at], all[at] = name, values[i]
+		} else {
+			allNames, all = append(allNames, name), append(all, values[i])
+		}
+	}
+	return Struct(allNames, all)
 }
 
 func keySignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {

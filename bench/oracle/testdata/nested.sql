@@ -22,6 +22,7 @@ struct_pack(n, t.l)
 struct_pack(1)
 struct_insert(s, z := n)
 struct_insert(s, a := n)
+struct_update(s, A := w, z := n)
 t
 t.x
 CASE WHEN n > 1 THEN l ELSE [0.5] END
@@ -166,7 +167,7 @@ l && [1]
 l @> [1, 2]
 [n] <@ l
 list_sort(l)
-list_sort(w, 'desc')
+list_sort(w, 'descending')
 list_sort(f, 'DESC', 'NULLS FIRST')
 list_sort(w, 'ASC', 'NULLS FIRST')
 list_sort([s, NULL, {a: 0}])
@@ -247,6 +248,7 @@ map([n, 1], [1, 2])
 map([1], l)
 map_from_entries([('a', n), ('b', 2)])
 map_from_entries(map_entries(m))
+map_from_entries([])
 map_keys(m)
 map_values(m)
 map_entries(m)
