@@ -64,8 +64,8 @@ func listFunctions() []definition {
 			about: "The lists end to end, skipping NULL. `concat` does the same, and `||` gives NULL for NULL.", example: "list_concat([1], NULL, [2, 3])",
 			traits: takesNulls | neverFails, overloads: []overload{concat},
 		},
-		{names: "concat", traits: takesNulls | neverFails, overloads: []overload{{insisting(concat.signature), concat.kernel}}},
-		{names: "||", traits: neverFails, overloads: []overload{{insisting(concat.signature), concat.kernel}}},
+		{names: "concat", traits: takesNulls | neverFails, rewrite: refuseMixing("concat"), overloads: []overload{{insisting(concat.signature), concat.kernel}}},
+		{names: "||", traits: neverFails, rewrite: refuseMixing("||"), overloads: []overload{{insisting(concat.signature), concat.kernel}}},
 		{
 			names: "list_append array_append array_push_back", usage: "list, value", about: "The list with a value at its end.",
 			example: "list_append([1, 2], 3)", rewrite: concatOne(1),
@@ -138,6 +138,19 @@ func takesLists(result resultType) signature {
 			return nil, types.Null, false
 		}
 		return slices.Repeat([]types.Type{list}, len(args)), result(list), true
+	}
+}
+
+// refuseMixing keeps a list that cannot be joined to the other arguments from being joined as text.
+func refuseMixing(name string) func([]*plan.Expr) (*plan.Expr, error) {
+	return func(args []*plan.Expr) (*plan.Expr, error) {
+		if !slices.ContainsFunc(args, func(e *plan.Expr) bool { return e.Type.ID == types.ListID }) {
+			return nil, nil
+		}
+		if _, _, ok := takesLists(itself)(args); !ok || slices.ContainsFunc(args, isTextLiteral) {
+			return nil, NoOverload(name, args)
+		}
+		return nil, nil
 	}
 }
 

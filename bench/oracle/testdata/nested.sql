@@ -143,6 +143,8 @@ l || [n]
 w || NULL::VARCHAR[]
 list_concat(l, NULL, [2.5], l)
 concat(w, w)
+l || w
+concat('a', l)
 list_append(l, n)
 list_prepend('q', w)
 list_append(NULL, n)
