@@ -49,6 +49,9 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e, err := function.AtMoment(x.session.now, name, args); e != nil || err != nil {
+		return e, err
+	}
 	e, err := function.Call(name, args...)
 	if negated {
 		e = plan.Test(plan.Not, e)
@@ -57,4 +60,10 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 }
 
 // keywordCall binds a function that is written without brackets, such as current_date. It returns nil for any other name.
-func (x exprBinder) keywordCall(string) *plan.Expr { return nil }
+func (x exprBinder) keywordCall(name string) (e *plan.Expr) {
+	switch name = strings.ToLower(name); name {
+	case "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp":
+		e, _ = function.AtMoment(x.session.now, name, nil)
+	}
+	return e
+}

@@ -3,7 +3,6 @@ package types
 import (
 	"strconv"
 	"strings"
-	"time"
 )
 
 // A scanner reads the fields of a date or time. After a mismatch it stays failed.
@@ -13,7 +12,10 @@ type scanner struct {
 }
 
 func (s *scanner) accept(prefix string) bool {
-	if len(s.rest) < len(prefix) || !strings.EqualFold(s.rest[:len(prefix)], prefix) {
+	if len(s.rest) < len(prefix) || s.rest[0]|0x20 != prefix[0]|0x20 {
+		return false
+	}
+	if (len(prefix) > 1 || s.rest[0] != prefix[0]) && !strings.EqualFold(s.rest[:len(prefix)], prefix) {
 		return false
 	}
 	s.rest = s.rest[len(prefix):]
@@ -35,8 +37,12 @@ func (s *scanner) take(belongs func(byte) bool, most int) string {
 func (s *scanner) skipSpaces() { s.rest = strings.TrimLeft(s.rest, " \t") }
 
 func (s *scanner) number(mostDigits int, greatest int64) int64 {
-	v, err := strconv.ParseInt(s.take(isDigit, mostDigits), 10, 64)
-	s.require(err == nil && v <= greatest)
+	n, v := 0, int64(0)
+	for ; n < min(mostDigits, len(s.rest)) && isDigit(s.rest[n]); n++ {
+		v = 10*v + int64(s.rest[n]-'0')
+	}
+	s.rest = s.rest[n:]
+	s.require(n > 0 && v <= greatest)
 	return v
 }
 
@@ -60,14 +66,14 @@ func (s *scanner) date() (days int64) {
 	}
 	separator := s.rest[:1]
 	s.accept(separator)
-	month := time.Month(s.number(2, 12))
+	month := s.number(2, 12)
 	s.require(s.accept(separator))
-	day := int(s.number(2, 31))
+	day := s.number(2, 31)
 	if s.accept(" (BC)") {
 		year = 1 - year
 	}
-	days = Days(int(year), month, day)
-	s.require(month > 0 && day > 0 && (day <= 28 || days < Days(int(year), month+1, 1)))
+	days, valid := ValidDate(year, month, day)
+	s.require(valid)
 	return days
 }
 
@@ -100,16 +106,25 @@ func (s *scanner) zone() (seconds int64) {
 	if s.rest == "" || s.accept("Z") || s.accept("UTC") {
 		return 0
 	}
-	s.require(s.rest[0] == '+' || s.rest[0] == '-')
+	return s.offset()
+}
+
+// offset reads +HH, +HHMM or +HH:MM.
+func (s *scanner) offset() (seconds int64) {
+	s.require(strings.HasPrefix(s.rest, "+") || strings.HasPrefix(s.rest, "-"))
 	sign := s.sign()
 	seconds = s.number(2, 23) * 3600
-	if s.accept(":") || s.rest != "" {
+	if s.accept(":") || s.rest != "" && isDigit(s.rest[0]) {
 		seconds += s.number(2, 59) * 60
 	}
 	return sign * seconds
 }
 
-func (t Type) parseInstant(text string) (int64, bool) {
+// namedInstant reads the words that stand for a date or timestamp.
+func (t Type) namedInstant(text string) (int64, bool) {
+	if text == "" || isDigit(text[0]) {
+		return 0, false
+	}
 	switch strings.ToLower(text) {
 	case "infinity", "inf":
 		return t.Infinity(), true
@@ -118,12 +133,27 @@ func (t Type) parseInstant(text string) (int64, bool) {
 	case "epoch":
 		return 0, true
 	}
+	return 0, false
+}
+
+func (t Type) parseInstant(text string) (int64, bool) {
+	if v, named := t.namedInstant(text); named {
+		return v, true
+	}
 	s := scanner{rest: text}
 	days, ticks := s.date(), int64(0)
 	if s.accept("T") || s.accept(" ") {
 		s.skipSpaces()
 		perSecond := t.TicksPerDay() / secondsPerDay // zero for a date, which drops the time
 		ticks = s.timeOfDay(perSecond)
+		if name, spaced := strings.CutPrefix(s.rest, " "); spaced && t == TimestampTZ && len(name) > 1 && name[0] >= 'A' {
+			zone, err := LoadZone(name)
+			local, fits := t.Instant(days, ticks)
+			if err != nil || !fits || s.failed {
+				return 0, false
+			}
+			return zone.ToUTC(local)
+		}
 		if offset := s.zone(); t == TimestampTZ {
 			ticks -= offset * perSecond
 		}

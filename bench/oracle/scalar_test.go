@@ -255,6 +255,17 @@ var knownDifferences = regexp.MustCompile(strings.Join([]string{
 	`^SELECT round\(a, -1\) .*NULL::DECIMAL.* is \(NULL\)`,
 	// DuckDB interpolates 18 digits in a DOUBLE, which holds 16.
 	`^SELECT quantile_cont.*::DECIMAL\(18,3\).* is \("-399999999999999\.\d+"\)`,
+	`^SELECT round_even\(a, -1\) .*NULL::DECIMAL.* is \(NULL\)`,
+	`^SELECT (age|try_strptime)\(.*'infinity'`,
+	`^SELECT format\('\{:\+?0?12(\.1f)?\}', a\) .*'inf'`, // it pads on the wrong side
+	// DuckDB has an answer of no use, or lacks one that is plain.
+	`^SELECT (hex|bin)\(a\) .*::(FLOAT|DOUBLE).*cannot be applied`,
+	`^SELECT date_trunc\('era', a\) .*::TIMESTAMPTZ`,
+	`^SELECT timezone_hour\(a\) .*got \[\("0"\)\]`,
+	`^SELECT format\('\{:é.*missing '}'`,
+	// A bad argument is an error even when another makes it irrelevant.
+	`'infinity'.*(has no part|unknown time zone)`,
+	`^SELECT make_timestamp.*NULL::.*there is no`,
 	// There is no such type yet.
 	`UHUGEINT is not supported`,
 }, "|"))

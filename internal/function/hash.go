@@ -109,9 +109,10 @@ func hashColumn(hashes []uint64, t types.Type, v *vector.Vector) {
 	for i, wide := range v.Wides {
 		hashes[i] = scramble(wide.Lo) ^ scramble(uint64(wide.Hi))
 		if t == types.Interval {
-			days, micros, _ := types.Unpack(wide).Length().QuoRem(types.Wide(types.MicrosPerDay))
-			months, rest := int64(days.Lo)/types.DaysPerMonth, int64(days.Lo)%types.DaysPerMonth
-			hashes[i] = scramble(uint64(months)) ^ scramble(uint64(rest)) ^ scramble(micros.Lo)
+			d := types.Unpack(wide)
+			carried, micros := types.FloorDiv(d.Micros, types.MicrosPerDay)
+			months, days := types.FloorDiv(d.Months*types.DaysPerMonth+d.Days+carried, types.DaysPerMonth)
+			hashes[i] = scramble(uint64(months)) ^ scramble(uint64(days)) ^ scramble(uint64(micros))
 		}
 	}
 	mask := uint64(math.MaxUint64)

@@ -5,49 +5,56 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
-func likeFunctions() family {
-	overloads := func(foldCase bool) []overload {
-		text := types.Varchar
-		kernel := func(*plan.Expr, memory.Allocator) Kernel { return likeKernel(foldCase) }
-		return []overload{{takes(types.Boolean, text, text), kernel}, {takes(types.Boolean, text, text, text), kernel}}
-	}
-	return family{"Patterns", []definition{
-		{names: "like", usage: "text LIKE pattern", about: "`%` stands for any text and `_` for one character.", example: "'hello' LIKE 'h_l%'", traits: neverFails, overloads: overloads(false)},
-		{names: "ilike", usage: "text ILIKE pattern", about: "`LIKE`, whatever the case.", example: "'Hello' ILIKE 'h%'", traits: neverFails, overloads: overloads(true)},
-	}}
+func patternFunctions() family {
+	text, like := types.Varchar, compiled(compileLike, 1, 2)
+	plain := []overload{{takes(types.Boolean, text, text), like}}
+	return family{"Patterns", append([]definition{
+		{names: "like", usage: "text LIKE pattern", about: "`%` stands for any text and `_` for one character, unless the one named by `ESCAPE` comes first.", example: "'hello' LIKE 'h_l%'", traits: neverFails, overloads: plain},
+		{names: "ilike", usage: "text ILIKE pattern", about: "`LIKE`, whatever the case.", example: "'Hello' ILIKE 'h%'", traits: neverFails, overloads: plain},
+		{names: "like ilike", overloads: []overload{{takes(types.Boolean, text, text, text), like}}},
+		{names: "~~~", usage: "text GLOB pattern", about: "`*` stands for any text, `?` for one character, and `[a-c]` or `[!a-c]` for one of some.", example: "'a.txt' GLOB '[a-c]*.txt'",
+			overloads: []overload{{takes(types.Boolean, text, text), compiled(compileGlob, 1)}}},
+	}, regexpFunctions()...)}
 }
 
-func likeKernel(foldCase bool) Kernel {
-	var source, escape string
-	compiled := pattern{nil}
-	return func(out *vector.Vector, args []*vector.Vector) (err error) {
-		sources, escapes := args[1].Strings(), args[len(args)-1].Strings()
-		for i, s := range args[0].Strings() {
-			if out.IsNull(i) {
-				continue
-			}
-			if sources[i] != source || len(args) == 3 && escapes[i] != escape {
-				if source = strings.Clone(sources[i]); len(args) == 3 {
-					escape = strings.Clone(escapes[i])
-				}
-				if compiled, err = compilePattern(source, escape, foldCase); err != nil {
-					source, escape, compiled = "", "", pattern{nil}
-					return err
-				}
-			}
-			if foldCase {
-				s = strings.ToLower(s)
-			}
-			out.Ints[i] = int64(vector.Bit(compiled.matches(s)))
-		}
-		return nil
+func compileLike(call *plan.Expr, r recipe, w *textWriter) (Kernel, error) {
+	foldCase := call.Name == "ilike"
+	p, err := compilePattern(r[0], r[1], foldCase)
+	if err != nil {
+		return nil, err
 	}
+	test := p.kernel()
+	if !foldCase {
+		return test, nil
+	}
+	lowered := vector.NewBatch(1).Columns
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		lowered[0].Reset(types.StringKind, out.Len())
+		lowerCase.change(w, lowered[0].Strings(), args[0])
+		return test(out, lowered)
+	}, nil
+}
+
+// kernel has a loop of its own for each common shape.
+func (p pattern) kernel() Kernel {
+	isText := func(at int) bool { return len(p[at]) == 1 && p[at][0] != "" }
+	switch {
+	case len(p) == 2 && isText(0) && p[1] == nil:
+		prefix := p[0][0]
+		return map1(func(s string) int64 { return truth(hasPrefix(s, prefix)) })
+	case len(p) == 2 && p[0] == nil && isText(1):
+		suffix := p[1][0]
+		return map1(func(s string) int64 { return truth(hasSuffix(s, suffix)) })
+	case len(p) == 3 && p[0] == nil && isText(1) && p[2] == nil:
+		middle := p[1][0]
+		return map1(func(s string) int64 { return truth(strings.Contains(s, middle)) })
+	}
+	return map1(func(s string) int64 { return truth(p.matches(s)) })
 }
 
 // A pattern is the parts between a LIKE pattern's % signs.

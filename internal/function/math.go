@@ -50,20 +50,14 @@ func mathFunctions() family {
 		unary("acos", "The inverse cosine.", "acos(1)", math.Acos),
 		unary("atan", "The inverse tangent.", "atan(1)", math.Atan),
 		{names: "atan2", usage: "y, x", about: "The angle of the point (x, y).", example: "atan2(1, 0)", traits: neverFails, overloads: only(map2(math.Atan2), double, double, double)},
-		unary("sinh", "The hyperbolic sine.", "sinh(0)", math.Sinh),
-		unary("cosh", "The hyperbolic cosine.", "cosh(0)", math.Cosh),
+		unary("sinh", "The hyperbolic sine.", "sinh(0)", func(x float64) float64 { return hyperbolic(math.Sinh, x) }),
+		unary("cosh", "The hyperbolic cosine.", "cosh(0)", func(x float64) float64 { return hyperbolic(math.Cosh, x) }),
 		unary("tanh", "The hyperbolic tangent.", "tanh(0)", math.Tanh),
 		unary("asinh", "The inverse hyperbolic sine.", "asinh(0)", math.Asinh),
 		unary("acosh", "The inverse hyperbolic cosine.", "acosh(1)", math.Acosh),
 		unary("atanh", "The inverse hyperbolic tangent.", "atanh(0)", math.Atanh),
 		unary("gamma", "The gamma function.", "gamma(5)", math.Gamma),
-		unary("lgamma", "The logarithm of its absolute value.", "lgamma(2)", func(x float64) float64 {
-			log, _ := math.Lgamma(x)
-			if math.IsInf(x, -1) {
-				return -x
-			}
-			return log
-		}),
+		unary("lgamma", "The logarithm of its absolute value.", "lgamma(2)", logGamma),
 		unary("even", "Rounds away from zero to an even number.", "even(2.1)", func(x float64) float64 { return math.Copysign(2*math.Ceil(math.Ceil(math.Abs(x))/2), x) }),
 		{names: "fdiv", usage: "x, y", about: "`floor(x / y)`.", example: "fdiv(-7, 2)", rewrite: macro(2, floorQuotient)},
 		{names: "fmod", usage: "x, y", about: "The remainder, with the sign of `y`.", example: "fmod(-7, 2)", rewrite: macro(2, func(args []*plan.Expr) (*plan.Expr, error) {
@@ -94,8 +88,11 @@ func squareRoots(out *vector.Vector, args []*vector.Vector) error {
 }
 
 func power(x, y float64) float64 {
-	if y == 2 {
+	switch {
+	case y == 2:
 		return x * x
+	case x > 0 && x < leastNormal: // see logarithm
+		return math.Exp(y * logarithm(x))
 	}
 	return math.Pow(x, y)
 }
@@ -108,21 +105,34 @@ func exponential(x float64) float64 {
 	return math.Exp(x)
 }
 
+// hyperbolic mends math.Sinh or math.Cosh, which overflow too soon as well.
+func hyperbolic(f func(float64) float64, x float64) float64 {
+	if math.Abs(x) > 709 {
+		return f(x-math.Copysign(2, x)) * (math.E * math.E)
+	}
+	return f(x)
+}
+
+const leastNormal = 0x1p-1022
+
 // logarithm mends math.Log, which on amd64 is wrong for subnormal numbers.
 func logarithm(x float64) float64 {
-	if x < 0x1p-1022 {
+	if x < leastNormal {
 		return math.Log(x*0x1p54) - 54*math.Ln2
 	}
 	return math.Log(x)
 }
 
 // log10 is exact for powers of ten, as floor(log10(x)) needs and math.Log10 is not.
+// It has log10(2) in two parts, the first of which any exponent multiplies without rounding.
 func log10(x float64) float64 {
-	log := logarithm(x) * (1 / math.Ln10)
-	if whole := math.RoundToEven(log); math.Abs(log-whole) < 1e-12 && math.Pow10(int(whole)) == x {
-		return whole
+	const high = 0x1.34413509f6p-2
+	const low = math.Ln2/math.Ln10 - high
+	fraction, exponent := math.Frexp(x)
+	if exponent > 0 {
+		fraction, exponent = 2*fraction, exponent-1
 	}
-	return log
+	return float64(exponent)*high + (float64(float64(exponent)*low) + float64(math.Log(fraction)*math.Log10E))
 }
 
 // log2 avoids the cancellation that math.Log2 suffers just above 1.
@@ -131,6 +141,17 @@ func log2(x float64) float64 {
 		return math.Log(x) * (1 / math.Ln2)
 	}
 	return math.Log2(x)
+}
+
+func logGamma(x float64) float64 {
+	switch {
+	case math.IsInf(x, -1):
+		return -x
+	case math.Abs(x) < leastNormal:
+		return -logarithm(math.Abs(x))
+	}
+	log, _ := math.Lgamma(x)
+	return log
 }
 
 func factorial(n int64) (types.Int128, error) {

@@ -66,8 +66,8 @@ type family struct {
 // families are searched in this order. Nested values come first, since || takes anything as text.
 func families() []family {
 	return slices.Concat(nestedFunctions(), []family{
-		conditionalFunctions(), numberFunctions(), mathFunctions(), bitFunctions(), stringFunctions(), likeFunctions(), encodingFunctions(),
-		undocumented(timeFunctions()), undocumented(datePartFunctions()), hashFunctions(), otherFunctions(),
+		conditionalFunctions(), numberFunctions(), mathFunctions(), bitFunctions(), stringFunctions(), patternFunctions(), encodingFunctions(),
+		timeFunctions(), datePartFunctions(), hashFunctions(), otherFunctions(),
 		{definitions: aggregateParts()},
 	})
 }
@@ -220,12 +220,4 @@ func (f rowFunc) kernel() Kernel {
 // stateless returns the constructor of a kernel that keeps nothing between calls.
 func stateless(k Kernel) kernelMaker {
 	return func(*plan.Expr, memory.Allocator) Kernel { return k }
-}
-
-// undocumented makes a family of overloads that have no lines in the reference.
-func undocumented(functions map[string][]overload) (f family) {
-	for name, overloads := range functions {
-		f.definitions = append(f.definitions, definition{names: name, overloads: overloads})
-	}
-	return f
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func stringFunctions() family {
-	return family{"Text", slices.Concat(measuringFunctions(), cuttingFunctions(), buildingFunctions(), similarityFunctions())}
+	return family{"Text", slices.Concat(measuringFunctions(), cuttingFunctions(), buildingFunctions(), formatFunctions(), similarityFunctions())}
 }
 
 // measuringFunctions give a number or a truth value.

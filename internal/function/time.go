@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
@@ -18,52 +19,70 @@ var (
 	errInstantRange  = errors.New("date or timestamp overflow")
 )
 
-func timeFunctions() map[string][]overload {
-	functions := map[string][]overload{
-		"+": slices.Concat(
-			commutes(shiftDate(1), types.Date, types.Date, types.Integer),
-			commutes(shiftTimestamp(1), types.Timestamp, types.Timestamp, types.Interval),
-			commutes(shiftZoned(1), types.TimestampTZ, types.TimestampTZ, types.Interval),
-			[]overload{typed(addIntervals(1), types.Interval, types.Interval, types.Interval)},
-			commutes(shiftTime(1), types.Time, types.Time, types.Interval),
-			commutes(dateAtTime, types.Timestamp, types.Date, types.Time)),
-		"-": {
-			typed(subtractDates, types.BigInt, types.Date, types.Date),
-			typed(shiftDate(-1), types.Date, types.Date, types.Integer),
-			typed(subtractTimestamps, types.Interval, types.TimestampTZ, types.TimestampTZ),
-			typed(shiftTimestamp(-1), types.Timestamp, types.Timestamp, types.Interval),
-			typed(shiftZoned(-1), types.TimestampTZ, types.TimestampTZ, types.Interval),
-			typed(addIntervals(-1), types.Interval, types.Interval, types.Interval),
-			typed(shiftTime(-1), types.Time, types.Time, types.Interval),
-			typed(func(args []types.Value) (types.Value, error) {
-				return addIntervals(-1)([]types.Value{{}, args[0]})
-			}, types.Interval, types.Interval),
-		},
-		"*": commutes(func(args []types.Value) (types.Value, error) {
-			return intervalValue(types.Unpack(args[0].Wide).Scale(args[1].Float()))
-		}, types.Interval, types.Interval, types.Double),
-		"/": {typed(func(args []types.Value) (types.Value, error) {
-			return intervalValue(types.Unpack(args[0].Wide).Scale(1 / args[1].Float()))
-		}, types.Interval, types.Interval, types.Double)},
-		intervalLength: {rowwise(func(args []types.Value) (types.Value, error) {
-			return types.Value{Wide: types.Unpack(args[0].Wide).Length()}, nil
-		}, types.HugeInt, types.Interval)},
-	}
-	for _, name := range strings.Fields("millennia centuries decades years quarters months weeks days hours minutes seconds milliseconds microseconds") {
-		unit, _ := types.DurationUnit(name)
-		functions["to_"+name] = []overload{rowwise(func(args []types.Value) (types.Value, error) {
-			return intervalValue(unit.Scale(args[0].Float()))
-		}, types.Interval, types.Double)}
-	}
-	return functions
+func timeFunctions() family {
+	return family{"Dates and times", slices.Concat(timeOperators(), truncatingFunctions(), differenceFunctions(), timeMakers(), timeTextFunctions())}
 }
 
-// typed is rowwise for an operator that is overloaded too widely to guess what a quoted literal means.
+func timeOperators() []definition {
+	date, interval := types.Date, types.Interval
+	definitions := []definition{
+		{names: "+ add date_add", usage: "moment + interval", about: "Later by an interval, or a date by some days. A day that the month lacks becomes its last.", example: "DATE '2024-01-31' + INTERVAL 1 MONTH",
+			overloads: slices.Concat(
+				commutes(shiftDate(1), date, date, types.Integer),
+				commutes(shiftTimestamp(1), types.Timestamp, types.Timestamp, interval),
+				commutes(shiftZoned(1), types.TimestampTZ, types.TimestampTZ, interval),
+				[]overload{typed(addIntervals(1), interval, interval, interval)},
+				commutes(shiftTime(1), types.Time, types.Time, interval),
+				commutes(try2(dateAtTime), types.Timestamp, date, types.Time))},
+		{names: "- subtract", usage: "moment - moment", about: "The days between dates, or the interval between timestamps. Also earlier by an interval.", example: "DATE '2024-03-01' - DATE '2024-02-01'",
+			overloads: []overload{
+				typed(map2(func(a, b int64) int64 { return a - b }), types.BigInt, date, date),
+				typed(shiftDate(-1), date, date, types.Integer),
+				typed(try2(subtractTimestamps), interval, types.TimestampTZ, types.TimestampTZ),
+				typed(shiftTimestamp(-1), types.Timestamp, types.Timestamp, interval),
+				typed(shiftZoned(-1), types.TimestampTZ, types.TimestampTZ, interval),
+				typed(addIntervals(-1), interval, interval, interval),
+				typed(shiftTime(-1), types.Time, types.Time, interval),
+				typed(try1(func(v types.Int128) (types.Int128, error) { return intervalValue(signedDuration(v, -1), true) }), interval, interval),
+			}},
+		{names: "* multiply", usage: "interval * x", about: "A multiple of an interval.", example: "INTERVAL 1 DAY * 1.5",
+			overloads: commutes(try2(func(v types.Int128, factor float64) (types.Int128, error) {
+				return intervalValue(types.Unpack(v).Scale(factor))
+			}), interval, interval, types.Double)},
+		{names: "/", usage: "interval / x", about: "A fraction of an interval.", example: "INTERVAL 1 HOUR / 4",
+			overloads: []overload{typed(try2(func(v types.Int128, divisor float64) (types.Int128, error) {
+				return intervalValue(types.Unpack(v).Scale(1 / divisor))
+			}), interval, interval, types.Double)}},
+		{names: intervalLength, traits: neverFails, overloads: only(map1(func(v types.Int128) types.Int128 { return types.Unpack(v).Length() }), types.HugeInt, interval)},
+	}
+	const units = "to_days to_microseconds to_milliseconds to_seconds to_minutes to_hours to_weeks to_months to_quarters to_years to_decades to_centuries to_millennia"
+	return append(definitions, definition{names: units, usage: "n", about: "An interval of so many units. Also `INTERVAL (n) DAY`.", example: "to_days(3)",
+		overloads: []overload{{takes(interval, types.BigInt), wholeUnitsKernel}, {takes(interval, types.Double), unitsKernel}}})
+}
+
+func unitOf(call *plan.Expr) types.Duration {
+	unit, _ := types.DurationUnit(strings.TrimPrefix(call.Name, "to_"))
+	return unit
+}
+
+func unitsKernel(call *plan.Expr, _ memory.Allocator) Kernel {
+	unit := unitOf(call)
+	return try1(func(n float64) (types.Int128, error) { return intervalValue(unit.Scale(n)) })
+}
+
+func wholeUnitsKernel(call *plan.Expr, _ memory.Allocator) Kernel {
+	unit := unitOf(call)
+	most := math.MaxInt64 / max(unit.Months, unit.Days, unit.Micros)
+	return try1(func(n int64) (types.Int128, error) {
+		return intervalValue(types.Duration{Months: n * unit.Months, Days: n * unit.Days, Micros: n * unit.Micros}, -most <= n && n <= most)
+	})
+}
+
+// typed is fixed for an operator that is overloaded too widely to guess what a quoted literal means.
 // Only an interval may be written as one.
-func typed(f rowFunc, result types.Type, params ...types.Type) overload {
-	o := rowwise(f, result, params...)
-	suits := o.signature
-	o.signature = func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+func typed(k Kernel, result types.Type, params ...types.Type) overload {
+	suits := takes(result, params...)
+	return overload{func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		args = slices.Clone(args)
 		for i, arg := range args {
 			if i < len(params) && isTextLiteral(arg) && params[i] != types.Interval {
@@ -74,95 +93,145 @@ func typed(f rowFunc, result types.Type, params ...types.Type) overload {
 			}
 		}
 		return suits(args)
-	}
-	return o
+	}, stateless(k)}
 }
 
 // commutes is typed for both orders of two arguments.
-func commutes(f rowFunc, result, left, right types.Type) []overload {
-	swapped := func(args []types.Value) (types.Value, error) {
-		return f([]types.Value{args[1], args[0]})
-	}
-	return []overload{typed(f, result, left, right), typed(swapped, result, right, left)}
+func commutes(k Kernel, result, left, right types.Type) []overload {
+	mirror := typed(k, result, right, left)
+	mirror.kernel = swapped(mirror.kernel)
+	return []overload{typed(k, result, left, right), mirror}
 }
 
-func intervalValue(d types.Duration, ok bool) (types.Value, error) {
+// momentType returns the type in which a function takes some dates, timestamps, times or intervals.
+func momentType(args ...*plan.Expr) types.Type {
+	switch t, err := CommonType(args...); {
+	case err != nil:
+		return types.Null
+	case t == types.Date && slices.ContainsFunc(args, isTextLiteral), // which may have a time of day
+		t == types.TimestampNS, t == types.Null,
+		t == types.Varchar && !slices.ContainsFunc(args, func(e *plan.Expr) bool { return e.Type == t && !e.Literal }):
+		return types.Timestamp
+	default:
+		return t
+	}
+}
+
+// moment, among the parameters or as the result of onMoments, stands for the type that it chooses.
+var moment = types.Null
+
+var instants = []types.Type{types.Date, types.Timestamp, types.TimestampTZ}
+
+// onMoments is the signature of a function that has a form for each of some types.
+func onMoments(among []types.Type, result types.Type, params ...types.Type) signature {
+	return func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+		if len(args) != len(params) {
+			return nil, result, false
+		}
+		var moments []*plan.Expr
+		for i, arg := range args {
+			if params[i] == moment {
+				moments = append(moments, arg)
+			} else if !convertsImplicitly(arg, params[i]) {
+				return nil, result, false
+			}
+		}
+		t, chosen := momentType(moments...), append(slices.Clone(params), result)
+		for i := range chosen {
+			if chosen[i] == moment {
+				chosen[i] = t
+			}
+		}
+		return chosen[:len(params)], chosen[len(params)], slices.Contains(among, t)
+	}
+}
+
+func intervalValue(d types.Duration, ok bool) (types.Int128, error) {
 	packed, fits := d.Pack()
 	if !ok || !fits {
-		return types.Value{}, errIntervalRange
+		return packed, errIntervalRange
 	}
-	return types.Value{Wide: packed}, nil
+	return packed, nil
 }
 
-func instantValue(v int64, ok bool) (types.Value, error) {
+func instantValue(v int64, ok bool) (int64, error) {
 	if !ok {
-		return types.Value{}, errInstantRange
+		return 0, errInstantRange
 	}
-	return types.Value{Int: v}, nil
+	return v, nil
 }
 
-func signedDuration(v types.Value, sign int64) types.Duration {
-	d := types.Unpack(v.Wide)
+func signedDuration(v types.Int128, sign int64) types.Duration {
+	d := types.Unpack(v)
 	return types.Duration{Months: sign * d.Months, Days: sign * d.Days, Micros: sign * d.Micros}
 }
 
-func addIntervals(sign int64) rowFunc {
-	return func(args []types.Value) (types.Value, error) {
-		a, b := types.Unpack(args[0].Wide), signedDuration(args[1], sign)
+func addIntervals(sign int64) Kernel {
+	return try2(func(left, right types.Int128) (types.Int128, error) {
+		a, b := types.Unpack(left), signedDuration(right, sign)
 		return intervalValue(types.Duration{Months: a.Months + b.Months, Days: a.Days + b.Days, Micros: a.Micros + b.Micros}, true)
-	}
+	})
 }
 
-func shiftDate(sign int64) rowFunc {
-	return func(args []types.Value) (types.Value, error) {
-		if !types.Date.IsFinite(args[0].Int) {
-			return args[0], nil
+func shiftDate(sign int64) Kernel {
+	return try2(func(date, days int64) (int64, error) {
+		if !types.Date.IsFinite(date) {
+			return date, nil
 		}
-		return instantValue(types.Date.Instant(args[0].Int, sign*args[1].Int))
-	}
+		return instantValue(date+sign*days, types.Date.IsFinite(date+sign*days))
+	})
 }
 
-func shiftTimestamp(sign int64) rowFunc {
-	return func(args []types.Value) (types.Value, error) {
-		return instantValue(signedDuration(args[1], sign).AddTo(args[0].Int))
-	}
+func shiftTimestamp(sign int64) Kernel {
+	return try2(func(micros int64, by types.Int128) (int64, error) {
+		return instantValue(signedDuration(by, sign).AddTo(micros))
+	})
 }
 
 // shiftZoned follows DuckDB's calendar for time zones: if any field of the interval is negative, the months go last.
-func shiftZoned(sign int64) rowFunc {
-	return func(args []types.Value) (types.Value, error) {
-		d := signedDuration(args[1], sign)
+func shiftZoned(sign int64) Kernel {
+	return try2(func(micros int64, by types.Int128) (int64, error) {
+		d := signedDuration(by, sign)
 		if min(d.Months, d.Days, d.Micros) >= 0 {
-			return instantValue(d.AddTo(args[0].Int))
+			return instantValue(d.AddTo(micros))
 		}
-		micros, near := types.Duration{Days: d.Days, Micros: d.Micros}.AddTo(args[0].Int)
+		micros, near := types.Duration{Days: d.Days, Micros: d.Micros}.AddTo(micros)
 		micros, fits := types.Duration{Months: d.Months}.AddTo(micros)
 		return instantValue(micros, near && fits)
-	}
+	})
 }
 
 // shiftTime wraps around midnight.
-func shiftTime(sign int64) rowFunc {
-	return func(args []types.Value) (types.Value, error) {
-		_, clock := types.FloorDiv(args[0].Int+signedDuration(args[1], sign).Micros, types.MicrosPerDay)
-		return types.Value{Int: clock}, nil
+func shiftTime(sign int64) Kernel {
+	return map2(func(clock int64, by types.Int128) int64 { return clockOf(clock + signedDuration(by, sign).Micros) })
+}
+
+func clockOf(micros int64) int64 {
+	_, clock := types.FloorDiv(micros, types.MicrosPerDay)
+	return clock
+}
+
+func floorDiv(a, b int64) int64 {
+	quo, _ := types.FloorDiv(a, b)
+	return quo
+}
+
+// split returns the day of a finite date or timestamp in microseconds, and the time of day.
+func split(isDate bool, v int64) (days, clock int64) {
+	if isDate {
+		return v, 0
 	}
+	return types.FloorDiv(v, types.MicrosPerDay)
 }
 
-func dateAtTime(args []types.Value) (types.Value, error) {
-	if !types.Date.IsFinite(args[0].Int) {
-		midnight, _ := convertInstant(args[0].Int, types.Date, types.Timestamp)
-		return midnight, nil
+func dateAtTime(date, clock int64) (int64, error) {
+	if !types.Date.IsFinite(date) {
+		return (date>>63 | 1) * types.Timestamp.Infinity(), nil
 	}
-	return instantValue(types.Timestamp.Instant(args[0].Int, args[1].Int))
+	return instantValue(types.Timestamp.Instant(date, clock))
 }
 
-func subtractDates(args []types.Value) (types.Value, error) {
-	return types.Value{Int: args[0].Int - args[1].Int}, nil
-}
-
-func subtractTimestamps(args []types.Value) (types.Value, error) {
-	a, b := args[0].Int, args[1].Int
+func subtractTimestamps(a, b int64) (types.Int128, error) {
 	difference, _ := types.Wide(a).Sub(types.Wide(b))
 	micros, fits := difference.Int64()
 	return intervalValue(types.Duration{Days: micros / types.MicrosPerDay, Micros: micros % types.MicrosPerDay},

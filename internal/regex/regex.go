@@ -1,0 +1,130 @@
+// Package regex runs regular expressions over many short strings, without allocating.
+//
+// The standard library parses and compiles them. Its matchers take hundreds of nanoseconds for a short string,
+// so they are replaced: a lazy DFA says whether there is a match, and a backtracker says where.
+// Both take time linear in the text.
+package regex
+
+import (
+	"iter"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Regexp keeps state between calls, and so belongs to one goroutine.
+type Regexp struct {
+	groups int
+	// required is text that every match contains.
+	required string
+	dfa      dfa
+	finder   finder
+	standard *regexp.Regexp
+}
+
+// Compile compiles a pattern. If whole is set, it must match from the start of the text to the end.
+func Compile(pattern string, flags syntax.Flags, whole bool) (*Regexp, error) {
+	tree, err := syntax.Parse(pattern, flags)
+	if err != nil {
+		return nil, err
+	}
+	re := &Regexp{groups: tree.MaxCap(), required: requiredText(tree)}
+	if whole {
+		tree = &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpBeginText}, tree, {Op: syntax.OpEndText}}}
+	}
+	prog, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	if re.standard, err = regexp.Compile(tree.String()); err != nil {
+		return nil, err
+	}
+	anchored := prog.StartCond()&syntax.EmptyBeginText != 0
+	if anchored {
+		re.required = "" // the first few bytes mostly decide
+	}
+	re.dfa, re.finder = dfa{prog: prog, anchored: anchored}, newFinder(prog, anchored, re.groups)
+	return re, nil
+}
+
+func requiredText(tree *syntax.Regexp) (longest string) {
+	switch tree.Op {
+	case syntax.OpLiteral:
+		// A bad byte matches RuneError.
+		if text := string(tree.Rune); tree.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(text, utf8.RuneError) {
+			return text
+		}
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, sub := range tree.Sub {
+			if text := requiredText(sub); len(text) > len(longest) {
+				longest = text
+			}
+		}
+	}
+	return longest
+}
+
+// Groups returns the number of capturing groups.
+func (re *Regexp) Groups() int { return re.groups }
+
+// Matches reports whether s contains a match.
+func (re *Regexp) Matches(s string) bool { return strings.Contains(s, re.required) && re.dfa.matches(s) }
+
+// Find returns the start and end of the leftmost match, and those of each group or -1.
+// It returns nil if there is no match. The result is valid until the next call.
+func (re *Regexp) Find(s string) []int {
+	if re.tooLong(s) {
+		return re.standard.FindStringSubmatchIndex(s)
+	}
+	return re.findFrom(s, 0)
+}
+
+// tooLong reports whether the backtracker would need too much memory. The standard library's matcher needs little.
+func (re *Regexp) tooLong(s string) bool { return len(s)*re.finder.choices > maxTries }
+
+func (re *Regexp) findFrom(s string, from int) []int {
+	if !strings.Contains(s[from:], re.required) {
+		return nil
+	}
+	return re.finder.find(s, from)
+}
+
+// All yields the matches that do not overlap, as Find returns them. None is empty and touches the one before.
+func (re *Regexp) All(s string) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		if re.tooLong(s) {
+			for _, match := range re.standard.FindAllStringSubmatchIndex(s, -1) {
+				if !yield(match) {
+					break
+				}
+			}
+			return
+		}
+		for from, lastEnd := 0, -1; from <= len(s); {
+			match := re.findFrom(s, from)
+			if match == nil {
+				return
+			}
+			start, end := match[0], match[1]
+			if end != lastEnd && !yield(match) {
+				return
+			}
+			if from, lastEnd = end, end; start == end {
+				_, size := utf8.DecodeRuneInString(s[end:])
+				from += max(size, 1)
+			}
+		}
+	}
+}
+
+// matchesRune reports whether an instruction that consumes a character takes this one.
+func matchesRune(inst *syntax.Inst, r rune) bool {
+	switch inst.Op {
+	case syntax.InstRuneAny:
+		return true
+	case syntax.InstRuneAnyNotNL:
+		return r != '\n'
+	}
+	return inst.MatchRune(r)
+}
