@@ -1,17 +1,16 @@
 package shufsql
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/storage"
+	"github.com/shufsql/shufsql/planner"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -21,31 +20,29 @@ type catalog struct {
 	registered   map[string]registration
 	allowAnyPath bool
 
-	threads     int
+	resources   arrowio.Resources
 	memory      *memory.Account
 	temporaries storage.Temporaries
 
-	tables []*arrowio.Table // by id
-	opened map[string]*arrowio.Table
+	tables      []*arrowio.Table // by id
+	opened      map[string]*arrowio.FileSet
+	provisional []*arrowio.FileSet
+	likely      plan.Likely
 }
 
 // newCatalog returns a catalog of the tables that are registered now. The caller holds e.mu.
 func (e *Engine) newCatalog(ctx context.Context) *catalog {
 	c := &catalog{
 		ctx: ctx, registered: maps.Clone(e.tables), allowAnyPath: e.options.AllowAnyPath,
-		threads: e.budget.threads, memory: e.pool.NewAccount(), opened: map[string]*arrowio.Table{},
+		memory: e.pool.NewAccount(), opened: map[string]*arrowio.FileSet{},
 	}
 	if len(e.options.SpillDirs) > 0 {
 		c.temporaries.Dir = e.options.SpillDirs[0]
 	}
-	return c
-}
-
-func (c *catalog) resources() arrowio.Resources {
-	if c.memory == nil {
-		return arrowio.Resources{Threads: runtime.GOMAXPROCS(0), Memory: memory.Heap{}, TempFile: c.temporaries.Create}
+	c.resources = arrowio.Resources{
+		Threads: e.budget.threads, Memory: c.memory, LimitBytes: e.budget.poolBytes, TempFile: c.temporaries.Create, TempDir: c.temporaries.Dir,
 	}
-	return arrowio.Resources{Threads: c.threads, Memory: c.memory, TempFile: c.temporaries.Create}
+	return c
 }
 
 // close frees what opening the tables took. No task may be running. Repeated calls are harmless.
@@ -70,8 +67,17 @@ func (c *catalog) Names() (names []string) {
 	return names
 }
 
+func (c *catalog) Expect(likely plan.Likely) (last plan.Likely) {
+	last, c.likely = c.likely, likely
+	return last
+}
+
 func (c *catalog) OpenFiles(files plan.Files) (*plan.Table, error) {
-	name := strings.Join(files.Paths, ", ")
+	names := make([]string, len(files.Paths))
+	for i, path := range files.Paths {
+		names[i] = storage.Redact(path)
+	}
+	name := strings.Join(names, ", ")
 	if !c.allowAnyPath {
 		return nil, fmt.Errorf("%q is not a registered table, and SQL may name files only with the option AllowAnyPath", name)
 	}
@@ -81,14 +87,16 @@ func (c *catalog) OpenFiles(files plan.Files) (*plan.Table, error) {
 func (c *catalog) open(name string, files plan.Files) (*plan.Table, error) {
 	key := fmt.Sprintf("%q %#v", name, files)
 	if c.opened[key] == nil {
-		table, err := arrowio.OpenFiles(cmp.Or(c.ctx, context.Background()), name, files, c.resources())
+		set, err := arrowio.OpenFiles(c.ctx, name, files, c.likely, c.resources)
 		if err != nil {
 			return nil, err
 		}
-		c.opened[key] = table
-		c.add(table)
+		if c.opened[key] = set; set.Provisional() {
+			c.provisional = append(c.provisional, set)
+		}
+		c.add(&set.Table)
 	}
-	return &c.opened[key].Table, nil
+	return &c.opened[key].Table.Table, nil
 }
 
 // add gives a table the id by which the statement's tasks will find it.
@@ -99,7 +107,61 @@ func (c *catalog) add(table *arrowio.Table) *plan.Table {
 }
 
 // settle binds a statement. bind returns the statement's logical plan, or nil if it has none.
+//
+// A table's columns depend on its files, but which of a partitioned table's files are needed depends on the plan.
+// So the statement is bound again until its plan needs no file that is not open: twice, as a rule.
 func (c *catalog) settle(bind func() (plan.Node, *plan.IDs, error)) error {
-	_, _, err := bind()
-	return err
+	for widened := 0; ; {
+		root, ids, err := bind()
+		if err != nil && widened < len(c.provisional) {
+			// The column that is missing may be in a file that was not opened.
+			for ; widened < len(c.provisional); widened++ {
+				if c.provisional[widened].Widen(c.ctx) != nil {
+					return err
+				}
+			}
+			continue
+		}
+		if err != nil || len(c.provisional) == 0 {
+			return err
+		}
+		if changed, err := c.openNeeded(root, ids); err != nil || !changed {
+			return err
+		}
+	}
+}
+
+func (c *catalog) openNeeded(root plan.Node, ids *plan.IDs) (changed bool, err error) {
+	// A table that is bound and never scanned may be described.
+	bound, scans := scansIn(root), map[int][]*plan.Scan{}
+	if root != nil {
+		scans = scansIn(planner.Plan(root, ids))
+	}
+	for _, set := range c.provisional {
+		if bound[set.ID] == nil {
+			set.Need(nil)
+		}
+		for _, scan := range scans[set.ID] {
+			set.Need(scan)
+		}
+		opened, err := set.Settle(c.ctx)
+		if err != nil {
+			return false, err
+		}
+		changed = changed || opened
+	}
+	return changed, nil
+}
+
+// scansIn returns a plan's scans by the id of their table.
+func scansIn(root plan.Node) map[int][]*plan.Scan {
+	scans := map[int][]*plan.Scan{}
+	if root != nil {
+		plan.Walk(root, func(n plan.Node) {
+			if scan, ok := n.(*plan.Scan); ok {
+				scans[scan.Table.ID] = append(scans[scan.Table.ID], scan)
+			}
+		})
+	}
+	return scans
 }

@@ -7,100 +7,178 @@ import (
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/parquet"
 	"github.com/shufsql/shufsql/internal/storage"
+	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
+// A parquetCursor decodes a column only when it is asked for, and only for the rows that are.
 type parquetCursor struct {
 	ctx     context.Context
-	table   *parquetSource
-	fields  []int
-	columns []parquet.Column
-	scratch parquet.Scratch
-	absent  []vector.Vector
+	scanner *parquetScanner
+	scan    *plan.Scan
+	group   *parquet.Group
+	columns []scannedColumn
+	inSlabs bool
 
-	part   *part
-	file   *parquet.File
-	handle storage.Reader
-	left   int64 // rows, counting the current batch
+	part   int
+	file   *parquetFile
+	spans  []rowSpan // still to be read
+	row    int64     // that the readers are at
 	batch  int
+	ranges []storage.Range
 }
 
-// NewCursor returns a cursor that takes its buffers from mem, and leaves them for mem's owner to free.
-func (t *parquetSource) NewCursor(ctx context.Context, fields []int, mem memory.Allocator) Cursor {
-	return &parquetCursor{
-		ctx: ctx, table: t, fields: fields, scratch: parquet.Scratch{Memory: mem},
-		columns: make([]parquet.Column, len(fields)), absent: make([]vector.Vector, len(fields)),
+type scannedColumn struct {
+	plan.Column
+	node   *parquet.Node // nil if the file does not store the column
+	reader parquet.Reader
+	made   vector.Vector
+}
+
+// A rowSpan is rows [first, end) of a row group.
+type rowSpan struct{ first, end int64 }
+
+func (s *parquetScanner) scan(ctx context.Context, scan *plan.Scan, mem memory.Allocator) Cursor {
+	c := &parquetCursor{ctx: ctx, scanner: s, scan: scan, group: newGroup(mem), columns: make([]scannedColumn, len(scan.Read))}
+	for i, column := range scan.Read {
+		c.columns[i] = scannedColumn{Column: column, reader: parquet.NewReader(column.Type)}
 	}
+	return c
 }
 
-// Start moves to rows [firstRow, endRow) of a part.
 func (c *parquetCursor) Start(part int, firstRow, endRow int64) (err error) {
-	c.part, c.left, c.batch = &c.table.parts[part], endRow, 0
-	if c.file != c.part.file && len(c.fields) > 0 {
-		c.Close()
-		if c.handle, err = c.part.file.Open(c.ctx); err != nil {
-			return err
-		}
-		c.file = c.part.file
+	c.part, c.row, c.batch, c.spans = part, 0, 0, append(c.spans[:0], rowSpan{firstRow, endRow})
+	if c.file = &c.scanner.files[c.scanner.parts[part].File]; len(c.columns) == 0 {
+		return nil
 	}
-	for i, field := range c.fields {
-		if field := c.part.field(field); field >= 0 {
-			if err := c.columns[i].Reset(&c.scratch, c.file, c.handle, c.part.rowGroup, field); err != nil {
+	if _, err := c.scanner.moveTo(c.ctx, c.group, part); err != nil {
+		return err
+	}
+	for i := range c.columns {
+		c.columns[i].node = c.file.node(c.scan, i)
+	}
+	if err := c.prune(); err != nil || len(c.spans) == 0 {
+		return c.locate(-1, err)
+	}
+	if err := c.prepare(); err != nil {
+		return c.locate(-1, err)
+	}
+	for i := range c.columns {
+		if column := &c.columns[i]; column.node != nil {
+			if err := column.reader.Reset(c.group, column.node); err != nil {
 				return c.locate(i, err)
 			}
 		}
 	}
-	for firstRow > 0 {
-		skipped, err := c.Next(int(min(firstRow, 1<<30)))
-		if err != nil || skipped == 0 {
-			return err
-		}
-		firstRow -= int64(skipped)
-	}
 	return nil
 }
 
-// Next moves to a batch of up to maxRows and returns its size, which is zero at the end.
-func (c *parquetCursor) Next(maxRows int) (int, error) {
-	c.left -= int64(c.batch)
-	rows := int(min(c.left, int64(maxRows)))
-	for i := 0; i < len(c.columns) && rows > 0; i++ {
-		if c.part.field(c.fields[i]) < 0 {
-			continue
+// prepare finds the pages of the spans, and chooses how to hold them.
+func (c *parquetCursor) prepare() error {
+	first, end := c.spans[0].first, c.spans[len(c.spans)-1].end
+	if first > 0 || len(c.spans) > 1 || c.file.remote && end < c.scanner.parts[c.part].Rows {
+		if err := c.expectIndexes(c.columns); err != nil {
+			return err
 		}
-		c.columns[i].Advance(c.batch)
-		available, err := c.columns[i].Available()
-		if err != nil {
-			return 0, c.locate(i, err)
+		for i := range c.columns {
+			if node := c.columns[i].node; node != nil {
+				if _, err := c.group.Locate(node); err != nil {
+					return err
+				}
+			}
 		}
-		rows = min(rows, available)
 	}
-	c.batch = rows
+	most := c.scanner.resources.LimitBytes / 2
+	if inSlabs := len(c.columns) > 1 && heldBytes(c.group, c.file, c.scan, most) > most; inSlabs != c.inSlabs {
+		for i := range c.columns {
+			column := &c.columns[i]
+			if column.reader.Free(); inSlabs {
+				// A slab's arrays may be twice as large as its rows.
+				column.reader = parquet.NewSlabReader(column.Type, most/3/int64(len(c.columns)))
+			} else {
+				column.reader = parquet.NewReader(column.Type)
+			}
+		}
+		c.inSlabs = inSlabs
+	}
+	if !c.file.remote || c.inSlabs {
+		return nil
+	}
+	c.ranges = c.ranges[:0]
+	for i := range c.columns {
+		if column := &c.columns[i]; column.node != nil {
+			c.ranges = c.group.AppendRanges(c.ranges, column.node, column.Type, first, end)
+		}
+	}
+	return c.group.Expect(c.ranges)
+}
+
+// expectIndexes fetches the page indexes of some columns of a remote file together.
+func (c *parquetCursor) expectIndexes(columns []scannedColumn) error {
+	if !c.file.remote {
+		return nil
+	}
+	c.ranges = c.ranges[:0]
+	for i := range columns {
+		if node := columns[i].node; node != nil {
+			c.ranges = c.group.AppendIndexRanges(c.ranges, node)
+		}
+	}
+	return c.group.Expect(c.ranges)
+}
+
+func (c *parquetCursor) Next(maxRows int) (rows int, err error) {
+	next := c.row + int64(c.batch)
+	for len(c.spans) > 0 && max(next, c.spans[0].first) >= c.spans[0].end {
+		c.spans = c.spans[1:]
+	}
+	if len(c.spans) == 0 {
+		return 0, nil
+	}
+	next = max(next, c.spans[0].first)
+	rows = int(min(c.spans[0].end-next, int64(maxRows)))
+	for i := range c.columns {
+		if column := &c.columns[i]; column.node != nil {
+			if err = column.reader.Skip(next - c.row); err == nil {
+				rows, err = column.reader.Available(rows)
+			}
+			if err != nil {
+				return 0, c.locate(i, err)
+			}
+		}
+	}
+	c.row, c.batch = next, rows
 	return rows, nil
 }
 
-// Column returns some rows, in ascending order, of the batch's i-th field. It may be called once a batch for each.
 func (c *parquetCursor) Column(i int, rows []int32) (*vector.Vector, error) {
-	if c.part.field(c.fields[i]) < 0 {
-		c.absent[i].Fill(c.table.Fields[c.fields[i]].Type.Kind(), types.Value{Null: true}, len(rows))
-		return &c.absent[i], nil
+	column := &c.columns[i]
+	switch {
+	case column.node != nil:
+		v, err := column.reader.Read(c.batch, rows)
+		return v, c.locate(i, err)
+	case c.scan.Fields[i] == c.scanner.rowNumbers:
+		first := c.file.Groups[c.scanner.groups[c.part]].FirstRow + c.row
+		column.made.Reset(types.IntKind, len(rows))
+		for at, row := range rows {
+			column.made.Ints[at] = first + int64(row)
+		}
+	default:
+		column.made.Fill(column.Type.Kind(), types.Value{Null: true}, len(rows))
 	}
-	v, err := c.columns[i].Read(c.batch, rows)
-	if err != nil {
-		return nil, c.locate(i, err)
-	}
-	return v, nil
+	return &column.made, nil
 }
 
-func (c *parquetCursor) locate(i int, err error) error {
-	return fmt.Errorf("%s: column %q, row group %d: %w", c.part.file.Path, c.table.Fields[c.fields[i]].Name, c.part.rowGroup, err)
+// locate says where an error is: in a column, unless that is -1.
+func (c *parquetCursor) locate(column int, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case column < 0:
+		return fmt.Errorf("%s: row group %d: %w", c.file.Name(), c.scanner.groups[c.part], err)
+	}
+	return fmt.Errorf("%s: column %q, row group %d: %w", c.file.Name(), c.columns[column].Name, c.scanner.groups[c.part], err)
 }
 
-// Close closes the file that is open. It was only read, so that cannot lose anything.
-func (c *parquetCursor) Close() {
-	if c.handle != nil {
-		c.handle.Close()
-	}
-	c.file, c.handle = nil, nil
-}
+func (c *parquetCursor) Close() { c.group.Close() }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/shufsql/shufsql/internal/arrowtest"
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -83,19 +84,24 @@ func encodeAs(column string, encoding pq.Encoding) []pq.WriterProperty {
 	return []pq.WriterProperty{pq.WithDictionaryFor(column, false), pq.WithEncodingFor(column, encoding)}
 }
 
+// scanOf returns a scan of the readable fields that a star includes. A column's id is its field.
+func scanOf(table *Table) *plan.Scan {
+	scan := &plan.Scan{Table: &table.Table}
+	for i, field := range table.Fields {
+		if field.Unreadable == "" && !field.Hidden {
+			scan.Read, scan.Fields = append(scan.Read, plan.Column{ID: plan.ColumnID(i), Name: field.Name, Type: field.Type}), append(scan.Fields, i)
+		}
+	}
+	return scan
+}
+
 // withCursor opens a cursor on the readable fields, with memory that is limited as a query's is.
 func withCursor(table *Table, use func(Cursor) error) error {
 	pool := memory.NewPool(256 << 20)
 	defer func() { _ = pool.Close() }()
 	account := pool.NewAccount()
 	defer account.Close()
-	var fields []int
-	for i, field := range table.Fields {
-		if field.Unreadable == "" {
-			fields = append(fields, i)
-		}
-	}
-	c := table.NewCursor(context.Background(), fields, account)
+	c := table.Scan(context.Background(), scanOf(table), account)
 	defer c.Close()
 	return use(c)
 }
@@ -112,7 +118,7 @@ func scanText(table *Table) (rows []string, err error) {
 					return err
 				}
 				cells := make([][]string, n)
-				for i, field := range c.(*parquetCursor).fields {
+				for i, field := range scanOf(table).Fields {
 					v, err := c.Column(i, vector.AllRows(n))
 					if err != nil {
 						return err
@@ -154,9 +160,9 @@ func TestCursorReadsWhatArrowWrote(t *testing.T) {
 		putFile(t, path, encodeParquet(t, rec, int64(rows/rapid.IntRange(1, 3).Draw(t, "row groups")+1), props...))
 
 		table := openTable(t, path)
-		for i, field := range table.Fields {
+		for i, field := range scanOf(table).Read {
 			if !arrow.TypeEqual(field.Type.Arrow(), fields[i].Type) {
-				t.Fatalf("%s was read as %s %s", fields[i].Type, field.Type, field.Unreadable)
+				t.Fatalf("%s was read as %s", fields[i].Type, field.Type)
 			}
 		}
 		noError(t, withCursor(table, func(c Cursor) error {

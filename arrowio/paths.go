@@ -1,123 +1,241 @@
 package arrowio
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/shufsql/shufsql/internal/storage"
 )
 
-// tableLogs are the folders that say which of a table's files count. Reading every file instead would bring back deleted rows.
-var tableLogs = map[string]string{
-	"_delta_log":               "a Delta table",
-	"_spark_metadata":          "the output of a Spark stream",
-	".hoodie":                  "a Hudi table",
-	"metadata/*.metadata.json": "an Iceberg table",
+const globCharacters = "*?[{"
+
+// A match is a file that a path stands for.
+type match struct {
+	path string
+	file storage.File // nil until it is needed
+	// inFolder says that the path named only a folder above it, so that it may be of another format, or no data at all.
+	inFolder bool
+}
+
+// A finder lists the files that one path stands for.
+type finder struct {
+	ctx     context.Context
+	store   storage.Store
+	matches []match
 }
 
 // isSideFile reports whether a name is one that writers use for markers, checksums and unfinished work.
 func isSideFile(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=") || strings.HasSuffix(name, "_$folder$")
 }
 
-func isParquetName(name string) bool {
-	return slices.Contains([]string{".parquet", ".parq", ".pq"}, strings.ToLower(filepath.Ext(name)))
-}
-
-// expand lists the files that some files, folders and globs stand for.
-func expand(paths []string) (files []string, err error) {
-	for _, path := range paths {
-		matches, err := glob(path)
-		if err != nil {
-			return nil, err
+// find lists a file, a folder or a glob, in order of name.
+func find(ctx context.Context, path string, resources Resources) (*finder, error) {
+	f := &finder{ctx: ctx}
+	file, err := f.file(path, resources)
+	if !errors.Is(err, fs.ErrNotExist) {
+		if err == nil {
+			f.matches = []match{{path: file.Name(), file: file}}
 		}
-		before := len(files)
-		for _, match := range matches {
-			if files, err = appendFiles(files, match); err != nil {
-				return nil, err
+		return f, err
+	}
+	path = filepath.ToSlash(path)
+	base, pattern := splitGlob(path)
+	// A folder's name may hold a glob's characters.
+	isFolder, folderErr := f.store.IsFolder(ctx, path)
+	switch {
+	case folderErr != nil:
+		return nil, folderErr
+	case isFolder:
+		base, pattern = path, nil
+	case pattern == nil:
+		return nil, err
+	case slices.ContainsFunc(pattern, func(name string) bool { return !doublestar.ValidatePattern(name) }):
+		return nil, fmt.Errorf("%s: %w", path, doublestar.ErrBadPattern)
+	}
+	if err := f.walk(base, nil, pattern); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(f.matches, func(a, b match) int { return strings.Compare(a.path, b.path) })
+	f.matches = slices.CompactFunc(f.matches, func(a, b match) bool { return a.path == b.path })
+	return f, f.checkLogsAbove(base)
+}
+
+func (f *finder) file(path string, resources Resources) (file storage.File, err error) {
+	if path == "-" || path == "/dev/stdin" {
+		return storage.Stdin(f.ctx, resources.TempDir)
+	}
+	if f.store, err = storage.StoreOf(f.ctx, path, resources.TempFile); err != nil {
+		return nil, err
+	}
+	if file, err = f.store.File(f.ctx, path); errors.Is(err, storage.ErrStream) {
+		if file, err = storage.SpoolPipe(f.ctx, path, resources.TempFile); err == nil && file.Size() == 0 {
+			err = fmt.Errorf("%s is empty; a pipe can be read by only one statement", path)
+		}
+	}
+	return file, err
+}
+
+// splitGlob returns the folder before a path's first glob, and the names from there on.
+func splitGlob(path string) (base string, pattern []string) {
+	first := strings.IndexAny(path, globCharacters)
+	if first < 0 {
+		return path, nil
+	}
+	start := strings.LastIndexByte(path[:first], '/') + 1
+	return path[:start], strings.FieldsFunc(path[start:], func(r rune) bool { return r == '/' })
+}
+
+// join is path.Join without the cleaning, which would change a URL or an object's key.
+func join(folder, name string) string {
+	if folder == "" || strings.HasSuffix(folder, "/") {
+		return folder + name
+	}
+	return folder + "/" + name
+}
+
+// walk adds the files below a folder that match a pattern, or all of them if it is empty. entries is nil until the folder is listed.
+func (f *finder) walk(folder string, entries []storage.Entry, pattern []string) (err error) {
+	if len(pattern) == 1 && pattern[0] == "**" {
+		pattern = nil
+	}
+	var prefix string
+	if entries == nil {
+		if len(pattern) > 0 {
+			prefix = pattern[0][:strings.IndexAny(pattern[0]+"*", globCharacters+`\`)]
+		}
+		if entries, err = f.store.List(f.ctx, folder, prefix, len(pattern) != 1); err != nil {
+			return err
+		}
+	}
+	before := len(f.matches)
+	for _, entry := range entries {
+		if err := f.visit(join(folder, entry.Name), entry, pattern, false); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(f.matches) == before && len(pattern) > 0:
+		return f.ctx.Err()
+	case prefix != "":
+		return f.checkLogs(folder, nil)
+	}
+	return f.checkLogs(folder, entries)
+}
+
+// visit matches an entry against a pattern. After **, the pattern's end matches only files.
+func (f *finder) visit(path string, entry storage.Entry, pattern []string, onlyFiles bool) error {
+	switch {
+	case isSideFile(entry.Name) && (len(pattern) == 0 || !isSideFile(pattern[0])):
+		return nil
+	case len(pattern) == 0 && entry.IsFolder:
+		return f.walk(path, entry.Entries, nil)
+	case len(pattern) == 0:
+		f.matches = append(f.matches, match{path, entry.File, true})
+		return nil
+	case pattern[0] == "**":
+		if entry.IsFolder {
+			if err := f.walk(path, entry.Entries, pattern); err != nil {
+				return err
 			}
 		}
-		if len(files) == before {
-			return nil, fmt.Errorf("%s: no Parquet files found", path)
+		return f.visit(path, entry, pattern[1:], true)
+	case entry.Name != pattern[0] && !doublestar.MatchUnvalidated(pattern[0], entry.Name):
+		return nil
+	case entry.IsFolder && (len(pattern) > 1 || !onlyFiles):
+		return f.walk(path, entry.Entries, pattern[1:])
+	case !entry.IsFolder && len(pattern) == 1:
+		f.matches = append(f.matches, match{path, entry.File, false})
+	}
+	return nil
+}
+
+// tableLogs are the folders that say which of a table's files count. Reading every file instead would bring back deleted rows.
+var tableLogs = [...]struct{ folder, holding, table string }{
+	{"_delta_log", "", "a Delta table"},
+	{"_spark_metadata", "", "the output of a Spark stream, with _spark_metadata"},
+	{".hoodie", "", "a Hudi table"},
+	{"metadata", ".metadata.json", "an Iceberg table"},
+}
+
+// checkLogs refuses a folder that has a log. entries are all that it holds, or nil.
+func (f *finder) checkLogs(folder string, entries []storage.Entry) error {
+	for _, log := range tableLogs {
+		found := slices.ContainsFunc(entries, func(e storage.Entry) bool { return e.IsFolder && e.Name == log.folder })
+		if entries == nil {
+			// One may be allowed to read a folder and not those beside it.
+			found, _ = f.store.IsFolder(f.ctx, join(folder, log.folder))
+		}
+		if found && log.holding != "" {
+			inside, err := f.store.List(f.ctx, join(folder, log.folder), "", false)
+			if err != nil {
+				return err
+			}
+			found = slices.ContainsFunc(inside, func(e storage.Entry) bool { return strings.Contains(e.Name, log.holding) })
+		}
+		if found {
+			return fmt.Errorf("%s is %s, which is not supported: its log decides which files count", cmp.Or(strings.TrimSuffix(folder, "/"), "."), log.table)
 		}
 	}
-	return files, nil
+	return nil
 }
 
-// glob returns the path itself if it exists, since a name may hold a glob's characters.
-func glob(path string) ([]string, error) {
-	_, err := os.Stat(path)
-	switch {
-	case strings.Contains(path, "://"):
-		return nil, fmt.Errorf("%s: URLs are not supported", path)
-	case err == nil:
-		return []string{path}, nil
-	case !errors.Is(err, fs.ErrNotExist):
-		return nil, err
-	case !strings.ContainsAny(path, "*?[{"):
-		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
-	}
-	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	base, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(path)))
-	slices.Sort(matches)
-	matches = slices.DeleteFunc(matches, func(match string) bool {
-		relative, _ := filepath.Rel(base, match)
-		return !isSideFile(pattern) && slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), isSideFile)
-	})
-	if strings.Contains(pattern, "**") {
-		// It matches a folder and its files both.
-		matches = slices.DeleteFunc(matches, isFolder)
-	}
-	return matches, nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// appendFiles appends a file, or each file under a folder that is not a side file.
-func appendFiles(files []string, path string) ([]string, error) {
-	if !isFolder(path) {
-		return append(files, path), nil
-	}
-	for log, format := range tableLogs {
-		if found, _ := fs.Glob(os.DirFS(path), log); len(found) > 0 {
-			return nil, fmt.Errorf("%s is %s, which is not supported: its log decides which files count", path, format)
+// checkLogsAbove refuses a partition of a table that has a log, and the data folder of one.
+func (f *finder) checkLogsAbove(folder string) error {
+	for {
+		parent, name := path.Split(strings.TrimSuffix(folder, "/"))
+		if name != "data" && !strings.Contains(name, "=") || strings.HasSuffix(parent, "://") {
+			return nil
 		}
-	}
-	entries, err := os.ReadDir(path)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		name := entries[i].Name()
-		// Hive and Trino give data files no extension.
-		if child := filepath.Join(path, name); !isSideFile(name) && (isParquetName(name) || filepath.Ext(name) == "" || isFolder(child)) {
-			files, err = appendFiles(files, child)
+		if err := f.checkLogs(parent, nil); err != nil {
+			return err
 		}
+		folder = parent
 	}
-	return files, err
 }
 
-// TablesIn returns the path of each Parquet file and subfolder of a folder, by its name as a table.
+// TablesIn returns the paths of the data files and subfolders of a folder, by their names as tables.
 func TablesIn(dir string) (map[string][]string, error) {
-	entries, err := os.ReadDir(dir)
-	tables := map[string][]string{}
+	ctx := context.Background()
+	store, err := storage.StoreOf(ctx, dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := store.List(ctx, dir, "", false)
+	if err != nil {
+		return nil, err
+	}
+	if isFolder, err := store.IsFolder(ctx, dir); !isFolder {
+		return nil, cmp.Or(err, fmt.Errorf("%s: no such folder: %w", dir, fs.ErrNotExist))
+	}
+	// Of sales.parquet and sales.csv, which are likely the same rows, the table sales is the first.
+	slices.SortStableFunc(entries, func(a, b storage.Entry) int { return cmp.Compare(preference(a), preference(b)) })
+	tables, taken := map[string][]string{}, map[string]bool{}
 	for _, entry := range entries {
-		switch name, path := entry.Name(), filepath.Join(dir, entry.Name()); {
-		case isSideFile(name):
-		case isParquetName(name):
-			name = strings.TrimSuffix(name, filepath.Ext(name))
-			fallthrough
-		case isFolder(path):
-			tables[name] = append(tables[name], path)
+		format, name := formatOf(entry.Name)
+		if entry.IsFolder || taken[strings.ToLower(name)] {
+			name = entry.Name
+		}
+		if !isSideFile(entry.Name) && (entry.IsFolder || format != "") {
+			tables[name], taken[strings.ToLower(name)] = []string{join(dir, entry.Name)}, true
 		}
 	}
-	return tables, err
+	return tables, nil
+}
+
+func preference(entry storage.Entry) int {
+	if entry.IsFolder {
+		return -1
+	}
+	format, _ := formatOf(entry.Name)
+	return slices.Index(formats, format)
 }

@@ -1,156 +1,227 @@
 package arrowio
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"runtime"
-	"slices"
-	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/parquet"
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
 
-// A parquetSource is Parquet files whose columns are matched by name. Its parts are their row groups.
-type parquetSource struct {
-	Fields []plan.Field
-	parts  []part
-	public []Part
+const (
+	rowNumberField = "file_row_number"
+	// remoteFooterReads is how many footers are awaited at once from an object store.
+	remoteFooterReads = 32
+)
+
+// A parquetScanner reads Parquet files whose columns are matched by name. Its parts are their row groups.
+type parquetScanner struct {
+	ctx        context.Context // of the statement
+	files      []parquetFile
+	parts      []Part
+	groups     []int // the row group that each part is
+	rowNumbers int   // the field that numbers a file's rows, or -1
+	resources  Resources
 }
 
-type part struct {
-	file     *parquet.File
-	fields   []int // the file's field for each of the table's; missing or -1 where it has none
-	rowGroup int
+type parquetFile struct {
+	*parquet.File
+	nodes  []*parquet.Node // for each of the table's fields; missing or nil where the file has none
+	remote bool
 }
 
-func openParquet(ctx context.Context, stored []storage.File) ([]plan.Field, Source, error) {
-	files := make([]*parquet.File, len(stored))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range stored {
-		group.Go(func() (err error) {
-			files[i], err = parquet.ReadFooter(ctx, file)
-			return err
-		})
+// node returns what a file holds of a scan's i-th column, or nil if that is only NULL.
+func (f *parquetFile) node(scan *plan.Scan, i int) *parquet.Node {
+	if scan.Fields[i] >= len(f.nodes) {
+		return nil
 	}
-	if err := group.Wait(); err != nil {
+	node := f.nodes[scan.Fields[i]].Member(scan.Members[scan.Read[i].ID]...)
+	if node != nil && node.Type == types.Null {
+		return nil
+	}
+	return node
+}
+
+// readFooters reads those that were not read before. The error is that of the first file that has one.
+func (s *FileSet) readFooters(ctx context.Context, files []int, skipBroken bool) error {
+	var group errgroup.Group
+	if group.SetLimit(s.resources.Threads); storage.IsURL(s.all[files[0]].Name()) {
+		group.SetLimit(remoteFooterReads)
+	}
+	errs := make([]error, len(files))
+	var failed atomic.Bool
+	for i, file := range files {
+		if failed.Load() || ctx.Err() != nil {
+			break
+		}
+		if s.footers[file] == nil {
+			group.Go(func() error {
+				if footer, err := s.opener.Open(ctx, s.all[file]); err == nil {
+					s.footers[file] = footer
+				} else if !skipBroken {
+					errs[i] = err
+					failed.Store(true)
+				}
+				return nil
+			})
+		}
+	}
+	return cmp.Or(group.Wait(), context.Cause(ctx), cmp.Or(errs...))
+}
+
+// newParquetScanner returns the union of the files' fields, with types that are also as wide as those of known.
+func newParquetScanner(ctx context.Context, files []*parquet.File, known []plan.Field, rowNumbers bool, resources Resources) ([]plan.Field, scanner, error) {
+	s := &parquetScanner{ctx: ctx, rowNumbers: -1, resources: resources}
+	var columns columnMatcher
+	matched := map[*parquet.Schema][]*parquet.Node{}
+	for i, file := range files {
+		remote := storage.IsURL(file.Name())
+		if matched[file.Schema] == nil {
+			matched[file.Schema] = matchNodes(&columns, file)
+		}
+		s.files = append(s.files, parquetFile{file, matched[file.Schema], remote})
+		for position, group := range file.Groups {
+			if group.Rows > 0 {
+				// Without an offset index, finding a later row takes a request for each page before it.
+				s.parts = append(s.parts, Part{Rows: group.Rows, File: i, Estimated: remote && !group.Indexed})
+				s.groups = append(s.groups, position)
+			}
+		}
+	}
+	fields := columns.widenedTo(known)
+	if err := s.summarise(ctx, fields); err != nil {
 		return nil, nil, err
 	}
-	t := new(parquetSource)
-	columns := columnMatcher{byName: map[string][]int{}}
-	for i, file := range files {
-		fields := columns.match(file)
-		for rowGroup := range file.RowGroups() {
-			if rows := file.Rows(rowGroup); rows > 0 {
-				t.parts, t.public = append(t.parts, part{file, fields, rowGroup}), append(t.public, Part{Rows: rows, File: i})
-			}
+	if rowNumbers {
+		if columns.has(rowNumberField) {
+			return nil, nil, fmt.Errorf("the files have a column %q already", rowNumberField)
+		}
+		s.rowNumbers, fields = len(fields), append(fields, plan.Field{Name: rowNumberField, Type: types.BigInt})
+	}
+	return fields, s, nil
+}
+
+// matchNodes adds a file's fields, and returns its node, or nil, for each field so far.
+func matchNodes(columns *columnMatcher, file *parquet.File) []*parquet.Node {
+	fields := make([]plan.Field, len(file.Schema.Fields))
+	for i, node := range file.Schema.Fields {
+		fields[i] = plan.Field{Name: node.Name, Type: node.Type, Unreadable: node.Unreadable, Divisible: true}
+	}
+	positions := columns.match(file.Name(), fields)
+	nodes := make([]*parquet.Node, len(positions))
+	for i, at := range positions {
+		if at >= 0 {
+			nodes[i] = file.Schema.Fields[at]
 		}
 	}
-	t.Fields = columns.fields
-	for i := range t.Fields {
-		if t.Fields[i].Unreadable == "" {
-			t.Fields[i].Stats = t.summarise(i)
-		}
-	}
-	return t.Fields, t, nil
+	return nodes
 }
 
-// A columnMatcher builds the union of some files' fields.
-type columnMatcher struct {
-	fields  []plan.Field
-	origins []string
-	byName  map[string][]int
+func (s *parquetScanner) Parts() []Part { return s.parts }
+
+// moveTo points g at a part, and returns its file.
+func (s *parquetScanner) moveTo(ctx context.Context, g *parquet.Group, part int) (*parquetFile, error) {
+	file := &s.files[s.parts[part].File]
+	return file, g.MoveTo(ctx, file.File, s.groups[part])
 }
 
-// match adds a file's fields, and returns the position in the file of each field so far.
-func (m *columnMatcher) match(file *parquet.File) []int {
-	positions := slices.Repeat([]int{-1}, len(m.fields))
-	for i, field := range file.Fields {
-		name := strings.ToLower(field.Name)
-		free := slices.IndexFunc(m.byName[name], func(at int) bool { return positions[at] < 0 })
-		if free < 0 {
-			m.byName[name] = append(m.byName[name], len(m.fields))
-			m.fields, m.origins, positions = append(m.fields, field), append(m.origins, file.Path), append(positions, i)
-			continue
-		}
-		at := m.byName[name][free]
-		positions[at] = i
-		switch known := &m.fields[at]; {
-		case known.Unreadable != "":
-		case field.Unreadable != "":
-			known.Unreadable = field.Unreadable
-		case known.Type.Contains(field.Type):
-		case field.Type.Contains(known.Type):
-			known.Type, m.origins[at] = field.Type, file.Path
-		default:
-			known.Unreadable = fmt.Sprintf("it is %s in %s, but %s in %s", known.Type, m.origins[at], field.Type, file.Path)
-		}
-	}
-	return positions
+func newGroup(mem memory.Allocator) *parquet.Group {
+	return &parquet.Group{Scratch: &parquet.Scratch{Memory: mem}}
 }
 
-func (p *part) field(tableField int) int {
-	if tableField >= len(p.fields) {
-		return -1
-	}
-	return p.fields[tableField]
-}
-
-func (t *parquetSource) Parts() []Part { return t.public }
-
-func (t *parquetSource) PartStats(part, field int) plan.Stats {
-	p := &t.parts[part]
-	if p.field(field) < 0 {
-		return plan.Stats{OnlyNulls: true}
-	}
-	return p.file.Stats(p.rowGroup, p.field(field))
-}
-
-// summarise estimates a field's statistics from those of some of the parts.
-func (t *parquetSource) summarise(field int) (all plan.Stats) {
-	const mostParts = 64
-	kind, sampled := t.Fields[field].Type.Kind(), min(len(t.parts), mostParts)
-	repeats := true
+// summarise estimates the fields' statistics from those of some of the parts.
+func (s *parquetScanner) summarise(ctx context.Context, fields []plan.Field) error {
+	const mostParts, mostChunks = 64, 4096
+	sampled := min(len(s.parts), mostParts, max(mostChunks/(len(fields)+1), 2))
+	seldomRepeats, g := make([]bool, len(fields)), newGroup(memory.Heap{})
+	defer g.Close()
 	for i := range sampled {
-		part := i * (len(t.parts) - 1) / max(sampled-1, 1)
-		stats := t.PartStats(part, field)
-		if stats.Bounded && (!all.Bounded || types.Compare(kind, stats.Min, all.Min) < 0) {
-			all.Min = stats.Min
+		part := i * (len(s.parts) - 1) / max(sampled-1, 1)
+		file, err := s.moveTo(ctx, g, part)
+		if err != nil {
+			return err
 		}
-		if stats.Bounded && (!all.Bounded || types.Compare(kind, stats.Max, all.Max) > 0) {
-			all.Max = stats.Max
-		}
-		all.Bounded = all.Bounded || stats.Bounded
-		all.Distinct, all.TextBytes = max(all.Distinct, stats.Distinct), max(all.TextBytes, stats.TextBytes)
-		repeats = repeats && stats.Distinct*10 <= t.public[part].Rows
-	}
-	if !repeats {
-		// A part that seldom repeats a value has probably not seen those of the others.
-		all.Distinct *= int64(len(t.parts))
-	}
-	return all
-}
-
-func (t *parquetSource) CursorBytes(fields []int) (total int64) {
-	// Below this, a chunk's size will do, and the file need not be opened.
-	const smallChunkBytes = 2 << 20
-	for _, field := range fields {
-		var largest *part
-		var size int64
-		for i := range t.parts {
-			if p := &t.parts[i]; p.field(field) >= 0 && p.file.ChunkBytes(p.rowGroup, p.field(field)) > size {
-				largest, size = p, p.file.ChunkBytes(p.rowGroup, p.field(field))
+		for field, node := range file.nodes {
+			if f := &fields[field]; node != nil && node.Type != types.Null && f.Unreadable == "" {
+				stats := g.Stats(node, f.Type)
+				widenBounds(&f.Stats, f.Type.Kind(), stats)
+				f.Stats.Distinct, f.Stats.TextBytes = max(f.Stats.Distinct, stats.Distinct), max(f.Stats.TextBytes, stats.TextBytes)
+				seldomRepeats[field] = seldomRepeats[field] || stats.Distinct*10 > s.parts[part].Rows
 			}
 		}
-		if size > smallChunkBytes {
-			size = largest.file.PageBytes(largest.rowGroup, largest.field(field))
+	}
+	for field := range fields {
+		if seldomRepeats[field] {
+			// A part that seldom repeats a value has probably not seen those of the others.
+			fields[field].Stats.Distinct *= int64(len(s.parts))
 		}
-		total += size
+	}
+	return nil
+}
+
+func widenBounds(all *plan.Stats, kind types.Kind, some plan.Stats) {
+	if some.Bounded && (!all.Bounded || types.Compare(kind, some.Min, all.Min) < 0) {
+		all.Min = some.Min
+	}
+	if some.Bounded && (!all.Bounded || types.Compare(kind, some.Max, all.Max) > 0) {
+		all.Max = some.Max
+	}
+	all.Bounded = all.Bounded || some.Bounded
+}
+
+// scanBytes judges by the largest row group, and leaves a fault in that to the scan.
+func (s *parquetScanner) scanBytes(scan *plan.Scan) int64 {
+	if len(s.parts) == 0 {
+		return 0
+	}
+	size := func(part int) int64 { return s.files[s.parts[part].File].Groups[s.groups[part]].RawBytes }
+	largest := 0
+	for part := range s.parts {
+		if size(part) > size(largest) {
+			largest = part
+		}
+	}
+	g := newGroup(memory.Heap{})
+	defer g.Close()
+	file, err := s.moveTo(s.ctx, g, largest)
+	if err != nil {
+		return 0
+	}
+	total := heldBytes(g, file, scan, s.resources.LimitBytes/2/int64(s.resources.Threads))
+	if file.remote {
+		total += storage.PrefetchBytes
+	}
+	return total
+}
+
+// heldBytes estimates the memory that a page of each of a scan's columns takes. If their whole chunks
+// take no more than enough, it says that, and reads no page header.
+func heldBytes(g *parquet.Group, file *parquetFile, scan *plan.Scan, enough int64) (total int64) {
+	// Below this, a chunk is likely to be one page.
+	const smallChunkBytes = 1 << 20
+	for _, exact := range []bool{false, true} {
+		total = 0
+		for i, column := range scan.Read {
+			if node := file.node(scan, i); node != nil {
+				size := g.RawBytes(node, column.Type)
+				if exact && size > smallChunkBytes {
+					size = g.PageBytes(node, column.Type)
+				} else {
+					size *= 2 // for a dictionary's entries, or values that are decoded ahead
+				}
+				total += size
+			}
+		}
+		if total <= enough {
+			break
+		}
 	}
 	return total
 }

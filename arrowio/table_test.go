@@ -71,7 +71,7 @@ func sharedPath(t *testing.T, path string) string {
 }
 
 func TestPathsExpand(t *testing.T) {
-	dir := putTree(t, "t/b.parquet", "t/a.PARQ", "t/000_0", "t/_k=1/c.pq", "t/sub/d.parquet", "t/notes.txt",
+	dir := putTree(t, "t/b.parquet", "t/a.PARQ", "t/000_0", "t/_k=1/c.pq", "t/README", "t/sub_$folder$", "t/summary.json", "t/sub/d.parquet", "t/notes.txt",
 		"t/_SUCCESS", "t/.b.parquet.crc", "t/_temporary/e.parquet", "t/.hidden.parquet", "odd[1].parquet")
 	for pattern, want := range map[string]string{
 		"t":                      "t/000_0 t/_k=1/c.pq t/a.PARQ t/b.parquet t/sub/d.parquet",
@@ -94,21 +94,27 @@ func TestPathsExpand(t *testing.T) {
 }
 
 func TestPathsAreRefused(t *testing.T) {
-	dir := putTree(t, "delta/a.parquet", "delta/_delta_log/0.json", "iceberg/data/a.parquet", "iceberg/metadata/v1.metadata.json",
+	dir := putTree(t, "delta/a.parquet", "delta/p=1/a.parquet", "mixed/a.csv", "mixed/b.parquet", "delta/_delta_log/0.json", "iceberg/data/a.parquet", "iceberg/metadata/v1.metadata.json",
 		"hudi/.hoodie/x", "stream/_spark_metadata/0", "markers/_SUCCESS")
 	putFile(t, filepath.Join(dir, "text.parquet"), []byte("name,total\nOslo,3\n"))
 	putFile(t, filepath.Join(dir, "empty.parquet"), nil)
 	for path, want := range map[string]string{
-		"delta":           "a Delta table",
-		"del*":            "a Delta table",
-		"iceberg":         "an Iceberg table",
-		"hudi":            "a Hudi table",
-		"stream":          "a Spark stream",
-		"markers":         "no Parquet files found",
-		"*.orc":           "no Parquet files found",
-		"missing.parquet": "missing.parquet: file does not exist",
-		"text.parquet":    "text.parquet: not a Parquet file",
-		"empty.parquet":   "only 0 bytes",
+		"delta":                  "a Delta table",
+		"delta/*.parquet":        "a Delta table",
+		"delta/a*":               "a Delta table",
+		"delta/p=1":              "a Delta table",
+		"**/p=1/*":               "a Delta table",
+		"iceberg/data/*.parquet": "an Iceberg table",
+		"mixed/*":                "a.csv is CSV, but",
+		"del*":                   "a Delta table",
+		"iceberg":                "an Iceberg table",
+		"hudi":                   "a Hudi table",
+		"stream":                 "a Spark stream",
+		"markers":                "no data files found",
+		"*.orc":                  "no data files found",
+		"missing.parquet":        "missing.parquet: file does not exist",
+		"text.parquet":           "text.parquet: not a Parquet file",
+		"empty.parquet":          "only 0 bytes",
 	} {
 		_, err := OpenTable("t", []string{filepath.Join(dir, path)})
 		errorHas(t, err, want)
@@ -123,8 +129,8 @@ func TestColumnsAreMatchedByName(t *testing.T) {
 	putRows(t, filepath.Join(dir, "b.parquet"), `[{"ID": 5000000000, "new": 1.5, "clash": "y"}]`,
 		column("clash", types.Varchar), column("new", types.Double), column("ID", types.BigInt))
 	table := openTable(t, dir)
-	hasRows(t, table, "1|x|NULL", "5000000000|NULL|1.5")
-	if f := table.Fields; f[0].Unreadable == "" || f[1].Type != types.BigInt || f[1].Stats.Min.Int != 1 || f[1].Stats.Max.Int != 5e9 {
+	hasRows(t, table, "NULL|1|x|NULL", "NULL|5000000000|NULL|1.5")
+	if f := table.Fields; f[1].Type != types.BigInt || f[1].Stats.Min.Int != 1 || f[1].Stats.Max.Int != 5e9 {
 		t.Errorf("fields %+v", f)
 	}
 	if why := table.Fields[3].Unreadable; !strings.Contains(why, "a.parquet") || !strings.Contains(why, "b.parquet") {
@@ -169,7 +175,7 @@ func TestOtherWritersReadAsInDuckDB(t *testing.T) {
 			noError(t, err)
 			want, table := strings.Split(strings.TrimSpace(string(text)), "\n"), openTable(t, path+".parquet")
 			var names, typeNames []string
-			for _, field := range table.Fields {
+			for _, field := range scanOf(table).Read {
 				names, typeNames = append(names, field.Name), append(typeNames, field.Type.String())
 			}
 			if diff := arrowtest.Diff([]string{strings.Join(names, "|"), strings.Join(typeNames, "|")}, want[:2]); diff != "" {

@@ -20,6 +20,8 @@ type Catalog interface {
 // A FileCatalog is a Catalog that lets SQL name files.
 type FileCatalog interface {
 	OpenFiles(files plan.Files) (*plan.Table, error)
+	// Expect takes a guess about the tables that are found from now on, and returns the last one.
+	Expect(likely plan.Likely) plan.Likely
 }
 
 func (b *binder) openFiles(files plan.Files) (*plan.Table, error) {
@@ -59,7 +61,7 @@ func (b *binder) scan(table *plan.Table) plan.Node {
 func describeFields(s *scope, node plan.Node) {
 	if scan, ok := node.(*plan.Scan); ok {
 		for i, field := range scan.Table.Fields {
-			s.entries[i].unreadable = field.Unreadable
+			s.entries[i].unreadable, s.entries[i].hidden = field.Unreadable, field.Hidden
 		}
 	}
 }
@@ -74,8 +76,8 @@ func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node p
 		return nil, "", b.unsupported("WITH ORDINALITY")
 	}
 	name = strings.ToLower(call.FunctionName)
-	if format, ok := fileFunctions[name]; ok {
-		node, err = b.readFiles(name, format, call)
+	if files, ok := fileFunctions[name]; ok {
+		node, err = b.readFiles(name, files, call)
 		return node, name, err
 	}
 	for _, arg := range call.Arguments {

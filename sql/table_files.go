@@ -13,19 +13,30 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
-var fileFunctions = map[string]plan.Format{
-	"read_parquet": plan.Parquet, "parquet_scan": plan.Parquet,
-	"read_csv": plan.CSV, "read_csv_auto": plan.CSV,
-	"read_json": plan.JSON, "read_json_auto": plan.JSON, "read_ndjson": plan.JSON, "read_ndjson_auto": plan.JSON,
-	"read_arrow": plan.Arrow,
-}
+var fileFunctions = func() map[string]plan.Files {
+	functions := map[string]plan.Files{}
+	for format, names := range map[plan.Format]string{
+		plan.Parquet: "read_parquet parquet_scan",
+		plan.CSV:     "read_csv read_csv_auto",
+		plan.JSON:    "read_json read_json_auto read_ndjson read_ndjson_auto",
+		plan.Arrow:   "read_arrow",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			functions[name] = plan.Files{Format: format}
+		}
+	}
+	for _, what := range []plan.Footer{plan.FooterChunks, plan.FooterSchema, plan.FooterFile, plan.FooterKeyValues} {
+		functions[string(what)] = plan.Files{Format: plan.Parquet, Describe: what}
+	}
+	return functions
+}()
 
 // typeOptions are those whose values name types.
 var typeOptions = []string{"columns", "types", "dtypes", "column_types", "auto_type_candidates", "hive_types"}
 
 // readFiles binds a function that takes a path or a list of them, and named options.
-func (b *binder) readFiles(function string, format plan.Format, call *ast.FunctionExpression) (plan.Node, error) {
-	files := plan.Files{Format: format, Options: map[string]plan.Option{}}
+func (b *binder) readFiles(function string, files plan.Files, call *ast.FunctionExpression) (plan.Node, error) {
+	files.Options = map[string]plan.Option{}
 	for i, arg := range call.Arguments {
 		name, tree := namedArgument(arg.Name, arg.Expr)
 		if (name == "") != (i == 0) {
@@ -38,6 +49,8 @@ func (b *binder) readFiles(function string, format plan.Format, call *ast.Functi
 		switch {
 		case err != nil:
 			return nil, err
+		case name != "" && files.Describe != "":
+			return nil, b.unsupported("the option " + name)
 		case name != "":
 			files.Options[name] = value
 		case !value.Nested:

@@ -47,3 +47,38 @@ func mayCompare(op plan.Op, stats plan.Stats, bound *plan.Expr) bool {
 	}
 	return false
 }
+
+// Prunable returns the columns whose statistics MayHold may ask for.
+func Prunable(conditions []*plan.Expr) (columns []plan.ColumnID) {
+	for _, e := range conditions {
+		if e.Op == plan.And || e.Op == plan.Or {
+			columns = append(columns, Prunable(e.Args)...)
+			continue
+		}
+		var asked []plan.ColumnID
+		// A condition that holds even if its column is all NULL, and also if none of it is, does not depend on statistics.
+		if slices.ContainsFunc([]plan.Stats{{OnlyNulls: true}, {NoNulls: true}}, func(stats plan.Stats) bool {
+			return !MayHold(e, func(id plan.ColumnID) plan.Stats { asked = append(asked, id); return stats })
+		}) {
+			columns = append(columns, asked...)
+		}
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
+}
+
+// OnlyValues returns the values that a column must have for a condition to hold, or none if it does not list them.
+func OnlyValues(e *plan.Expr) (column plan.ColumnID, values []types.Value) {
+	if e.Op != plan.Equal && e.Op != plan.In || e.Args[0].Bare().Op != plan.ColumnRef {
+		return 0, nil
+	}
+	for _, item := range e.Args[1:] {
+		if item.Op != plan.Constant {
+			return 0, nil
+		}
+		if !item.Value.Null {
+			values = append(values, item.Value)
+		}
+	}
+	return e.Args[0].Bare().Column, values
+}

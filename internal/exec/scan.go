@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"time"
 
 	"github.com/shufsql/shufsql/arrowio"
@@ -14,7 +13,6 @@ import (
 // columns only for the rows that pass them all.
 type scan struct {
 	p      *Pipeline
-	node   *plan.Scan
 	table  *arrowio.Table
 	cursor arrowio.Cursor
 	steps  []scanStep
@@ -32,8 +30,12 @@ type scanStep struct {
 }
 
 func (p *Pipeline) newScan(n *plan.Scan, next Consumer) *scan {
-	s := &scan{p: p, node: n, table: p.env.Tables[n.Table.ID], next: next, outputs: plan.Positions(n.Read, n.Output)}
-	s.cursor = s.table.NewCursor(p.ctx, n.Fields, p.mem)
+	s := &scan{p: p, table: p.env.Tables[n.Table.ID], next: next, outputs: plan.Positions(n.Read, n.Output)}
+	pruned := *n
+	if !p.env.Prune {
+		pruned.Filters = nil
+	}
+	s.cursor = s.table.Scan(p.ctx, &pruned, p.mem)
 	p.onClose(s.cursor.Close)
 	s.read.Columns, s.out.Columns = make([]*vector.Vector, len(n.Read)), make([]*vector.Vector, len(n.Output))
 	s.gathered = make([]vector.Vector, len(n.Output))
@@ -50,12 +52,9 @@ func (p *Pipeline) newScan(n *plan.Scan, next Consumer) *scan {
 func (s *scan) run(slice plan.Slice) error {
 	span := slice.Source
 	for part := span.First; part < span.End; part++ {
-		if s.p.env.Prune && s.excludes(part) {
-			continue
-		}
 		end := span.EndRow
 		if end == 0 {
-			end = s.table.PartRows(part)
+			end = s.table.Parts()[part].Rows
 		}
 		if err := s.cursor.Start(part, span.FirstRow, end); err != nil {
 			return err
@@ -65,13 +64,6 @@ func (s *scan) run(slice plan.Slice) error {
 		}
 	}
 	return nil
-}
-
-func (s *scan) excludes(part int) bool {
-	statsOf := func(id plan.ColumnID) plan.Stats {
-		return s.table.PartStats(part, s.node.Fields[plan.Position(s.node.Read, id)])
-	}
-	return slices.ContainsFunc(s.node.Filters, func(e *plan.Expr) bool { return !eval.MayHold(e, statsOf) })
 }
 
 func (s *scan) readPart() error {

@@ -1,135 +1,163 @@
-// Package parquet reads the flat columns of Parquet files into vectors, straight from their pages.
-// arrow-go supplies the footer, the codecs and the rarer encodings.
+// Package parquet reads Parquet files into vectors, straight from their pages. arrow-go supplies the codecs.
 package parquet
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
+	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/parquet/metadata"
-	"github.com/apache/arrow-go/v18/parquet/schema"
-
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/storage"
-	"github.com/shufsql/shufsql/planner/plan"
 )
 
 const (
-	magic          = "PAR1"
+	// Magic starts and ends a Parquet file.
+	Magic          = "PAR1"
 	encryptedMagic = "PARE"
 	tailBytes      = 8
 	maxFooterBytes = 256 << 20
+	// firstReadBytes is enough for most footers, which saves an object store a second request.
+	firstReadBytes = 32 << 10
 )
 
-// A File is a Parquet file's footer. It keeps nothing open.
+var errBadFooter = errors.New("the Parquet footer is corrupt")
+
+// A File is what is kept of a Parquet file's footer.
 type File struct {
 	storage.File
-	Path   string
-	Fields []plan.Field
-
-	meta   *metadata.FileMetaData
-	leaves []leaf // for each field
+	Schema *Schema
+	Groups []RowGroup
 }
 
-// A leaf is how a flat field is stored.
-type leaf struct {
-	index    int
-	column   *schema.Column
-	optional bool
-	plain    plainDecoder
+// A RowGroup says where in the footer a row group is described.
+type RowGroup struct {
+	Rows, FirstRow int64
+	RawBytes       int64 // before compression
+	// Indexed says that its first column has an offset index.
+	Indexed bool
+
+	offset  int64
+	size    int
+	encoded []byte // nil if it was not kept
 }
 
-// ReadFooter returns a file's footer.
-func ReadFooter(ctx context.Context, stored storage.File) (*File, error) {
-	handle, err := stored.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer handle.Close()
-	f := &File{File: stored, Path: stored.Name()}
-	if err := f.readFooter(handle); err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Path, err)
-	}
-	return f, nil
+// An Opener reads the footers of a table's files, from any number of goroutines. Files with one schema share it.
+type Opener struct {
+	Memory memory.Allocator
+	// KeptBytes is how much of the footers stays in memory. The rest is read again when it is needed.
+	KeptBytes int64
+	// BinaryAsString reads bytes that have no logical type as text.
+	BinaryAsString bool
+
+	kept    atomic.Int64
+	mu      sync.Mutex
+	schemas map[quirks]map[string]*Schema
 }
 
-// recoverCorrupt turns arrow-go's panics on malformed input into errors.
-func recoverCorrupt(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("corrupt or unsupported Parquet: %v", cause)
-	}
-}
-
-func (f *File) readFooter(handle io.ReaderAt) (err error) {
-	defer recoverCorrupt(&err)
-	var head [len(magic)]byte
-	var tail [tailBytes]byte
-	size := f.Size()
-	if size < int64(len(head)+len(tail)) {
-		return fmt.Errorf("not a Parquet file, or a truncated one: it has only %d bytes", size)
-	}
-	_, headErr := handle.ReadAt(head[:], 0)
-	_, tailErr := handle.ReadAt(tail[:], size-tailBytes)
-	length := int64(binary.LittleEndian.Uint32(tail[:]))
-	switch ending := string(tail[4:]); {
-	case headErr != nil || tailErr != nil:
-		return errors.Join(headErr, tailErr)
-	case ending == encryptedMagic:
-		return errors.New("encrypted Parquet is not supported")
-	case string(head[:]) != magic:
-		return errors.New("not a Parquet file")
-	case ending != magic || length > size-tailBytes:
-		return errors.New("the Parquet file is truncated, or still being written: it has no footer")
-	case length > maxFooterBytes:
-		return fmt.Errorf("the footer is larger than the limit of %d bytes", maxFooterBytes)
-	}
-	footer := make([]byte, length)
-	if _, err := handle.ReadAt(footer, size-tailBytes-length); err != nil {
-		return err
-	}
-	if f.meta, err = metadata.NewFileMetaData(footer, nil); err != nil {
-		return fmt.Errorf("the Parquet footer is corrupt: %w", err)
-	}
-	f.meta.SetSourceFileSize(size)
-	for _, group := range f.meta.RowGroups {
-		if group.NumRows < 0 || len(group.Columns) != f.meta.Schema.NumColumns() {
-			return errors.New("the Parquet footer is corrupt: a row group does not match the schema")
-		}
-		for _, chunk := range group.Columns {
-			if chunk.MetaData == nil || chunk.CryptoMetadata != nil || chunk.GetFilePath() != "" {
-				return errors.New("encrypted or external Parquet columns are not supported")
+// Open reads a file's footer.
+func (o *Opener) Open(ctx context.Context, stored storage.File) (file *File, err error) {
+	err = o.withFooter(ctx, stored, func(f *footer, _ int) (err error) {
+		file = &File{File: stored, Groups: f.groups}
+		for i := range f.groups {
+			if group := &f.groups[i]; o.kept.Add(int64(group.size)) <= o.KeptBytes {
+				group.encoded = bytes.Clone(group.encoded)
+			} else {
+				group.encoded = nil
 			}
 		}
+		file.Schema, err = o.schema(f)
+		return err
+	})
+	return file, err
+}
+
+func (o *Opener) schema(f *footer) (schema *Schema, err error) {
+	q := quirksOf(f)
+	q.binaryAsString = o.BinaryAsString
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if schema = o.schemas[q][string(f.schema)]; schema != nil {
+		return schema, nil
 	}
-	f.listFields()
+	if schema, err = newSchema(f.schema, q); err != nil {
+		return nil, err
+	}
+	if o.schemas == nil {
+		o.schemas = map[quirks]map[string]*Schema{}
+	}
+	if o.schemas[q] == nil {
+		o.schemas[q] = map[string]*Schema{}
+	}
+	o.schemas[q][string(f.schema)] = schema
+	return schema, nil
+}
+
+var firstReads = sync.Pool{New: func() any { return new([firstReadBytes]byte) }}
+
+// withFooter calls use with a footer, which is valid during the call, and its size.
+func (o *Opener) withFooter(ctx context.Context, stored storage.File, use func(f *footer, size int) error) error {
+	handle, err := stored.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer handle.Close()
+	if err := o.readFooter(handle, stored.Size(), use); err != nil {
+		return fmt.Errorf("%s: %w", stored.Name(), err)
+	}
 	return nil
 }
 
-func (f *File) listFields() {
-	root, index := f.meta.Schema.Root(), 0
-	for i := range root.NumFields() {
-		node := root.Field(i)
-		field, l := plan.Field{Name: node.Name(), Unreadable: "nested columns are not supported"}, leaf{index: index}
-		if node.Type() == schema.Primitive && f.meta.Schema.Column(index).MaxRepetitionLevel() == 0 {
-			l.column = f.meta.Schema.Column(index)
-			l.optional = l.column.MaxDefinitionLevel() > 0
-			if field.Type, l.plain = decoderFor(l.column); l.plain.decode != nil {
-				field.Unreadable = ""
-			} else {
-				field.Unreadable = fmt.Sprintf("the Parquet type %s (%s) is not supported", l.column.PhysicalType(), l.column.LogicalType())
-			}
-		}
-		for index < f.meta.Schema.NumColumns() && f.meta.Schema.ColumnRoot(index) == node {
-			index++
-		}
-		f.Fields, f.leaves = append(f.Fields, field), append(f.leaves, l)
+func (o *Opener) readFooter(handle io.ReaderAt, size int64, use func(f *footer, size int) error) error {
+	if size < int64(len(Magic)+tailBytes) {
+		return fmt.Errorf("not a Parquet file, or a truncated one: it has only %d bytes", size)
 	}
+	buffer := firstReads.Get().(*[firstReadBytes]byte)
+	defer firstReads.Put(buffer)
+	data := buffer[:min(size, firstReadBytes)]
+	if _, err := handle.ReadAt(data, size-int64(len(data))); err != nil {
+		return err
+	}
+	data, tail := data[:len(data)-tailBytes], data[len(data)-tailBytes:]
+	length := int64(binary.LittleEndian.Uint32(tail))
+	offset := size - tailBytes - length
+	switch ending := string(tail[4:]); {
+	case ending == encryptedMagic:
+		return errors.New("encrypted Parquet is not supported")
+	case ending != Magic || offset < 0:
+		return missingFooter(handle)
+	case length > maxFooterBytes:
+		return fmt.Errorf("the footer is larger than the limit of %d bytes", maxFooterBytes)
+	case length > int64(len(data)):
+		whole, err := o.Memory.Alloc(int(length))
+		if err != nil {
+			return err
+		}
+		defer o.Memory.Free(whole)
+		if _, err := handle.ReadAt(whole[:len(whole)-len(data)], offset); err != nil {
+			return err
+		}
+		copy(whole[len(whole)-len(data):], data)
+		data = whole
+	}
+	f, ok := parseFooter(data[len(data)-int(length):], offset)
+	if !ok {
+		return errBadFooter
+	}
+	return use(&f, int(length))
 }
 
-// RowGroups returns the number of row groups.
-func (f *File) RowGroups() int { return len(f.meta.RowGroups) }
-
-// Rows returns the number of rows in a row group.
-func (f *File) Rows(rowGroup int) int64 { return f.meta.RowGroups[rowGroup].NumRows }
+func missingFooter(handle io.ReaderAt) error {
+	var head [len(Magic)]byte
+	if _, err := handle.ReadAt(head[:], 0); err != nil {
+		return err
+	}
+	if string(head[:]) != Magic {
+		return errors.New("not a Parquet file")
+	}
+	return errors.New("the Parquet file is truncated, or still being written: it has no footer")
+}

@@ -89,11 +89,11 @@ func (h *hybrid) skip(n int) error {
 	return nil
 }
 
-// skipOnes passes the next n values if one run says that they are all 1, and reports whether it did.
-func (h *hybrid) skipOnes(n int) bool {
+// skipRun passes the next n values if one run says that they all have a value, and reports whether it did.
+func (h *hybrid) skipRun(n int, value int32) bool {
 	ahead := *h
 	taken, err := ahead.next(n)
-	if err != nil || taken < n || !ahead.repeated || ahead.value != 1 {
+	if err != nil || taken < n || !ahead.repeated || ahead.value != value {
 		return false
 	}
 	*h = ahead

@@ -1,230 +1,191 @@
 package parquet
 
 import (
-	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math/bits"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/vector"
 )
 
-const maxHeaderBytes = 16 << 20
+const (
+	// usualHeaderBytes is enough for a page header without long statistics.
+	usualHeaderBytes = 256
+	maxHeaderBytes   = 16 << 20
+)
 
 var errBadHeader = errors.New("a page header is corrupt")
-
-// A pageSource yields a column chunk's data pages.
-type pageSource interface {
-	// next moves to the next page, reading as little as it can, and returns its number of rows.
-	next() (rows int, err error)
-	// load returns the current page, which is valid until the next call of next.
-	load() (page, error)
-}
-
-type page struct {
-	encoding       pq.Encoding
-	levels, values []byte
-}
-
-// The page types of parquet.thrift.
-const (
-	dataPage       = 0
-	dictionaryPage = 2
-	dataPageV2     = 3
-)
-
-type header struct {
-	pageType, rawBytes, storedBytes int
-	crc                             uint32
-	hasCRC                          bool
-	values                          int
-	encoding, levelEncoding         pq.Encoding
-	levelBytes                      int // version 2 only; they are never compressed
-	compressed                      bool
-	offset                          int64 // of the body
-}
 
 // A Scratch is the buffers that the columns of one scan can share.
 type Scratch struct {
 	Memory memory.Allocator
 
-	stored   memory.Array[byte]
-	header   []byte
-	input    thrift.TMemoryBuffer
-	protocol *thrift.TCompactProtocol
+	header     []byte
+	stored     memory.Array[byte]
+	dictionary memory.Array[byte]
+	lengths    memory.Array[int32]
+	entries    vector.Vector
 }
 
-// storedPages walks the pages of a column chunk in a file.
-type storedPages struct {
-	scratch     *Scratch
-	file        io.ReaderAt
-	offset, end int64
-	codec       compress.Compression
-	optional    bool
+// pages walks the pages of a column chunk.
+type pages struct {
+	scratch *Scratch
+	file    io.ReaderAt
+	leaf    *leaf
+	codec   compress.Compression
+	// The end is that of the file, since old writers understate a chunk's size.
+	start, offset, end int64
 
 	current, dictionary header
 	raw                 memory.Array[byte]
 }
 
-func (f *File) storedPages(scratch *Scratch, handle io.ReaderAt, rowGroup int, l *leaf) storedPages {
-	chunk := f.meta.RowGroups[rowGroup].Columns[l.index].MetaData
-	start := chunk.DataPageOffset
-	if at := chunk.GetDictionaryPageOffset(); at > 0 && at < start {
-		start = at
+func (p *pages) reset(g *Group, l *leaf, c *chunk) error {
+	*p = pages{scratch: g.Scratch, file: g.handle, leaf: l, codec: c.codec, start: c.start(), offset: c.start(), end: g.file.Size(), raw: p.raw}
+	if c.elsewhere {
+		return errors.New("encrypted or external Parquet columns are not supported")
 	}
-	// The chunk's size is not used: old writers understate it.
-	return storedPages{scratch: scratch, file: handle, offset: start, end: f.Size(), codec: compress.Compression(chunk.Codec), optional: l.optional}
+	return nil
 }
 
-func (p *storedPages) next() (int, error) {
+// next moves to the next data page, and reads only its header.
+func (p *pages) next() error {
 	for {
 		h, err := p.readHeader()
 		if err != nil {
-			return 0, err
+			return err
 		}
 		switch p.offset = h.offset + int64(h.storedBytes); {
 		case h.pageType == dictionaryPage:
 			p.dictionary = h
 		case (h.pageType == dataPage || h.pageType == dataPageV2) && h.values > 0:
 			p.current = h
-			return h.values, nil
+			return nil
 		}
 	}
 }
 
-// readHeader reads more and more until a header parses, since nothing gives its size.
-func (p *storedPages) readHeader() (header, error) {
-	s := p.scratch
-	if s.protocol == nil {
-		s.input.Buffer = new(bytes.Buffer)
-		s.protocol = thrift.NewTCompactProtocolConf(&s.input, &thrift.TConfiguration{MaxMessageSize: maxHeaderBytes})
-	}
-	for size := int64(256); ; size *= 16 {
-		if size = min(size, p.end-p.offset); size <= 0 || p.offset < 0 {
-			return header{}, errors.New("the column ends before its rows do")
+// seek makes the data page at an offset the next one.
+func (p *pages) seek(offset int64) error {
+	if p.offset == p.start && offset > p.start {
+		h, err := p.readHeader()
+		if err != nil {
+			return err
 		}
-		s.header = append(s.header[:0], make([]byte, size)...)
-		if _, err := p.file.ReadAt(s.header, p.offset); err != nil {
+		if h.pageType == dictionaryPage {
+			p.dictionary = h
+		}
+	}
+	p.offset = offset
+	return nil
+}
+
+// readHeader reads more and more until a header parses, since nothing gives its size.
+func (p *pages) readHeader() (header, error) {
+	for size := int64(usualHeaderBytes); ; size *= 16 {
+		if size = min(size, p.end-p.offset); size <= 0 || p.offset < 0 {
+			return header{}, errShortColumn
+		}
+		r := structIn(vector.Sized(&p.scratch.header, int(size)))
+		if _, err := p.file.ReadAt(r.data, p.offset); err != nil {
 			return header{}, err
 		}
-		*s.input.Buffer = *bytes.NewBuffer(s.header)
-		h, err := parseHeader(s.protocol)
-		if err != nil && size < min(maxHeaderBytes, p.end-p.offset) {
-			s.protocol = thrift.NewTCompactProtocolConf(&s.input, &thrift.TConfiguration{MaxMessageSize: maxHeaderBytes})
+		h := r.header()
+		if r.failed && size < min(maxHeaderBytes, p.end-p.offset) {
 			continue
 		}
-		h.offset = p.offset + size - int64(s.input.Len())
-		if err != nil || min(h.values, h.levelBytes, h.storedBytes-h.levelBytes, h.rawBytes-h.levelBytes) < 0 || h.offset+int64(h.storedBytes) > p.end {
+		h.offset = p.offset + int64(r.at)
+		if r.failed || h.levelBytes() > min(h.storedBytes, h.rawBytes) || h.offset+int64(h.storedBytes) > p.end {
 			return h, errBadHeader
 		}
 		return h, nil
 	}
 }
 
-// thriftFields is the integers and booleans of a struct, by field id.
-type thriftFields struct {
-	values  [9]int
-	present [9]bool
-}
-
-// read reads a struct. If inner is not nil, the structs within it are read into inner.
-func (f *thriftFields) read(protocol *thrift.TCompactProtocol, inner *thriftFields) error {
-	ctx := context.Background()
-	if _, err := protocol.ReadStructBegin(ctx); err != nil {
-		return err
-	}
-	for {
-		_, kind, id, err := protocol.ReadFieldBegin(ctx)
-		if err != nil || kind == thrift.STOP {
-			return errors.Join(err, protocol.ReadStructEnd(ctx))
-		}
-		switch known := id >= 0 && int(id) < len(f.values); {
-		case known && kind == thrift.I32:
-			var v int32
-			v, err = protocol.ReadI32(ctx)
-			f.values[id], f.present[id] = int(v), true
-		case known && kind == thrift.BOOL:
-			var v bool
-			if v, err = protocol.ReadBool(ctx); v {
-				f.values[id] = 1
-			}
-			f.present[id] = true
-		case known && kind == thrift.STRUCT && inner != nil:
-			err = inner.read(protocol, nil)
-		default:
-			err = thrift.SkipDefaultDepth(ctx, protocol, kind)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// parseHeader reads the PageHeader of parquet.thrift, whose field ids these are.
-func parseHeader(protocol *thrift.TCompactProtocol) (header, error) {
-	var outer, inner thriftFields
-	err := outer.read(protocol, &inner)
-	h := header{
-		pageType: outer.values[1], rawBytes: outer.values[2], storedBytes: outer.values[3],
-		crc: uint32(outer.values[4]), hasCRC: outer.present[4],
-		values: inner.values[1], encoding: pq.Encoding(inner.values[2]), levelEncoding: pq.Encoding(inner.values[3]),
-		compressed: true,
-	}
-	if h.pageType == dataPageV2 {
-		h.encoding, h.levelBytes = pq.Encoding(inner.values[4]), inner.values[5]
-		h.compressed = !inner.present[7] || inner.values[7] == 1
-	}
-	return h, err
-}
-
 // body reads a page and decompresses it into raw.
-func (p *storedPages) body(h header, raw *memory.Array[byte]) ([]byte, error) {
-	compressed := h.compressed && p.codec != compress.Codecs.Uncompressed && h.rawBytes > h.levelBytes
+func (p *pages) body(h *header, raw *memory.Array[byte]) ([]byte, error) {
+	levelBytes := h.levelBytes()
+	compressed := h.compressed && p.codec != compress.Codecs.Uncompressed
 	buffer := raw
 	if compressed {
 		buffer = &p.scratch.stored
 	}
-	stored, err := buffer.Scratch(p.scratch.Memory, h.storedBytes)
+	stored, err := p.buffer(buffer, h.storedBytes)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := p.file.ReadAt(stored, h.offset); err != nil {
 		return nil, err
 	}
-	if h.hasCRC && crc32.ChecksumIEEE(stored) != h.crc {
+	if h.crc.present && crc32.ChecksumIEEE(stored) != uint32(h.crc.value) {
 		return nil, errors.New("a page fails its checksum")
 	}
 	if !compressed {
 		return stored, nil
 	}
-	body, err := raw.Scratch(p.scratch.Memory, h.rawBytes)
+	body, err := p.buffer(raw, h.rawBytes)
 	if err != nil {
 		return nil, err
 	}
-	copy(body, stored[:h.levelBytes])
-	return body, decompress(p.codec, body[h.levelBytes:h.rawBytes], stored[h.levelBytes:])
+	if copy(body, stored[:levelBytes]) == len(body) {
+		return body, nil // writers differ in how they compress nothing
+	}
+	return body, decompress(p.codec, body[levelBytes:], stored[levelBytes:])
 }
 
-func (p *storedPages) load() (page, error) {
-	h := p.current
-	body, err := p.body(h, &p.raw)
-	switch {
-	case err != nil:
-		return page{}, err
-	case h.pageType == dataPageV2 || !p.optional:
-		return page{h.encoding, body[:h.levelBytes], body[h.levelBytes:]}, nil
-	case h.levelEncoding != pq.Encodings.RLE:
-		return page{}, fmt.Errorf("levels in the encoding %s are not supported", h.levelEncoding)
+func (p *pages) buffer(array *memory.Array[byte], size int) ([]byte, error) {
+	buffer, err := array.Scratch(p.scratch.Memory, size)
+	if err != nil {
+		return nil, fmt.Errorf("a page of %d bytes must be held whole: %w", size, err)
 	}
-	levels, values, err := cutPrefixed(body)
-	return page{h.encoding, levels, values}, err
+	return buffer, nil
+}
+
+// A page is a data page's body.
+type page struct {
+	repetitions, definitions hybrid
+	values                   []byte
+}
+
+// load returns the current page, which is valid until the next call.
+func (p *pages) load() (loaded page, err error) {
+	h := &p.current
+	body, err := p.body(h, &p.raw)
+	if err != nil {
+		return page{}, err
+	}
+	if h.pageType == dataPageV2 {
+		return page{
+			levelsIn(body[:h.repetitionBytes], p.leaf.repetition), levelsIn(body[h.repetitionBytes:h.levelBytes()], p.leaf.defined),
+			body[h.levelBytes():],
+		}, nil
+	}
+	if loaded.repetitions, body, err = cutLevels(body, h.repetitionEncoding, p.leaf.repetition); err == nil {
+		loaded.definitions, loaded.values, err = cutLevels(body, h.definitionEncoding, p.leaf.defined)
+	}
+	return loaded, err
+}
+
+func levelsIn(data []byte, greatest int32) hybrid {
+	return hybrid{data: data, width: bits.Len32(uint32(greatest))}
+}
+
+func cutLevels(body []byte, encoding pq.Encoding, greatest int32) (levels hybrid, rest []byte, err error) {
+	switch {
+	case greatest == 0:
+		return hybrid{}, body, nil
+	case encoding != pq.Encodings.RLE:
+		return hybrid{}, nil, fmt.Errorf("levels in the encoding %s are not supported", encoding)
+	}
+	runs, rest, err := cutPrefixed(body)
+	return levelsIn(runs, greatest), rest, err
 }
 
 // cutPrefixed splits off the bytes that a four-byte length announces.

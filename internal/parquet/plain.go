@@ -3,10 +3,8 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"unicode/utf8"
-
-	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
@@ -25,76 +23,51 @@ type plainDecoder struct {
 	decode func(out *vector.Vector, data []byte, n int) (rest []byte, err error)
 }
 
-// decoderFor returns a column's SQL type and its decoder, which is zero if there is none.
-func decoderFor(c *schema.Column) (types.Type, plainDecoder) {
-	physical := c.PhysicalType()
-	switch logical := c.LogicalType().(type) {
-	case schema.DecimalLogicalType:
-		return decimalDecoder(c, logical)
-	case schema.IntLogicalType:
-		return integerDecoder(logical)
-	case schema.DateLogicalType:
-		return types.Date, converted[int32](types.IntKind)
-	case schema.TimeLogicalType:
-		return types.Time, microsDecoder(physical, logical.TimeUnit())
-	case schema.TimestampLogicalType:
-		switch {
-		case logical.IsAdjustedToUTC() && !logical.IsFromConvertedType():
-			return types.TimestampTZ, microsDecoder(physical, logical.TimeUnit())
-		case logical.TimeUnit() == schema.TimeUnitNanos:
-			return types.TimestampNS, viewed(types.IntKind)
+// then returns a decoder that passes what d decodes through a change.
+func (d plainDecoder) then(change func(out *vector.Vector) error) plainDecoder {
+	return plainDecoder{d.valueBytes, func(out *vector.Vector, data []byte, n int) ([]byte, error) {
+		rest, err := d.decode(out, data, n)
+		if err != nil {
+			return nil, err
 		}
-		return types.Timestamp, microsDecoder(physical, logical.TimeUnit())
-	case schema.IntervalLogicalType:
-		return types.Interval, fixed(12, decodeIntervals)
-	case schema.StringLogicalType, schema.EnumLogicalType, schema.JSONLogicalType:
-		return types.Varchar, plainDecoder{decode: decodeText}
-	case schema.NoLogicalType, schema.NullLogicalType, schema.BSONLogicalType:
-		return physicalDecoder(c)
-	}
-	return types.Null, plainDecoder{}
+		return rest, change(out)
+	}}
 }
 
-func physicalDecoder(c *schema.Column) (types.Type, plainDecoder) {
-	switch c.PhysicalType() {
-	case pq.Types.Boolean:
-		// Booleans are bits, which Column reads as it does dictionary codes.
-		return types.Boolean, plainDecoder{decode: func(*vector.Vector, []byte, int) ([]byte, error) {
-			return nil, errors.New("a boolean column has a dictionary")
-		}}
-	case pq.Types.Int32:
-		return types.Integer, converted[int32](types.IntKind)
-	case pq.Types.Int64:
-		return types.BigInt, viewed(types.IntKind)
-	case pq.Types.Int96:
-		return types.Timestamp, fixed(12, decodeInt96)
-	case pq.Types.Float:
-		return types.Float, converted[float32](types.FloatKind)
-	case pq.Types.Double:
-		return types.Double, viewed(types.FloatKind)
-	case pq.Types.FixedLenByteArray:
-		return types.Blob, fixedBlobs(c.TypeLength())
-	}
-	return types.Blob, plainDecoder{decode: decodeBlobs}
+// refuseBooleans is never asked for a data page, whose booleans are read as dictionary codes are.
+func refuseBooleans(*vector.Vector, []byte, int) ([]byte, error) {
+	return nil, errors.New("a boolean column has a dictionary")
 }
 
-func integerDecoder(logical schema.IntLogicalType) (types.Type, plainDecoder) {
-	width := map[int8]types.ID{8: 0, 16: 1, 32: 2, 64: 3}[logical.BitWidth()]
-	switch wide := logical.BitWidth() == 64; {
-	case logical.IsSigned() && wide:
-		return types.BigInt, viewed(types.IntKind)
-	case logical.IsSigned():
-		return types.Type{ID: types.TinyIntID + width}, converted[int32](types.IntKind)
-	case !wide:
-		return types.Type{ID: types.UTinyIntID + width}, converted[uint32](types.IntKind)
+func decodeUnsigned64(out *vector.Vector, data []byte) error {
+	out.Reset(types.WideKind, len(data)/8)
+	for i, v := range memory.Cast[uint64](data) {
+		out.Wides[i] = types.Int128{Lo: v}
 	}
-	return types.UBigInt, fixed(8, func(out *vector.Vector, data []byte) error {
-		out.Reset(types.WideKind, len(data)/8)
-		for i, v := range memory.Cast[uint64](data) {
-			out.Wides[i] = types.Int128{Lo: v}
+	return nil
+}
+
+func decodeUUIDs(out *vector.Vector, data []byte) error {
+	out.Reset(types.WideKind, len(data)/16)
+	for i, v := range memory.Cast[[16]byte](data) {
+		out.Wides[i] = types.UUIDValue(v).Wide
+	}
+	return nil
+}
+
+func decodeHalves(out *vector.Vector, data []byte) error {
+	const signBit, exponentBits = 0x8000, 0x7C00
+	out.Reset(types.FloatKind, len(data)/2)
+	for i, half := range memory.Cast[uint16](data) {
+		magnitude := uint64(half &^ signBit)
+		// In a double's place the bits are the number times 2^-1008, whether or not it is subnormal.
+		bits := math.Float64bits(math.Float64frombits(magnitude<<42) * 0x1p1008)
+		if magnitude >= exponentBits {
+			bits = magnitude<<42 | 0x7FF<<52
 		}
-		return nil
-	})
+		out.Ints[i] = int64(bits | uint64(half&signBit)<<48)
+	}
+	return nil
 }
 
 // fixed returns the decoder of values that all take the same bytes. decode gets exactly those to read.
@@ -126,11 +99,7 @@ func converted[T int32 | uint32 | float32](kind types.Kind) plainDecoder {
 	})
 }
 
-func microsDecoder(physical pq.Type, unit schema.TimeUnitType) plainDecoder {
-	if unit == schema.TimeUnitMicros {
-		return viewed(types.IntKind)
-	}
-	size := physical.ByteSize()
+func microsDecoder(size, unit int) plainDecoder {
 	return fixed(size, func(out *vector.Vector, data []byte) error {
 		out.Reset(types.IntKind, len(data)/size)
 		vector.WidenSigned(out.Ints, data, size)
@@ -138,7 +107,7 @@ func microsDecoder(physical pq.Type, unit schema.TimeUnitType) plainDecoder {
 			fits := true
 			switch {
 			case !types.Timestamp.IsFinite(v):
-			case unit == schema.TimeUnitNanos:
+			case unit == nanos:
 				out.Ints[i] = v / 1000
 			default:
 				out.Ints[i], fits = types.Mul64(v, 1000).Int64()
@@ -155,9 +124,9 @@ func decodeInt96(out *vector.Vector, data []byte) error {
 	const julianDayOf1970 = 2_440_588
 	out.Reset(types.IntKind, len(data)/12)
 	for i := range out.Ints {
-		nanos, day := int64(binary.LittleEndian.Uint64(data[12*i:])), int32(binary.LittleEndian.Uint32(data[12*i+8:]))
+		clock, day := int64(binary.LittleEndian.Uint64(data[12*i:])), int32(binary.LittleEndian.Uint32(data[12*i+8:]))
 		// Spark's own arithmetic wraps for the furthest dates, so wrapping here restores them.
-		out.Ints[i] = (int64(day)-julianDayOf1970)*types.MicrosPerDay + nanos/1000
+		out.Ints[i] = (int64(day)-julianDayOf1970)*types.MicrosPerDay + clock/1000
 	}
 	return nil
 }
@@ -214,48 +183,14 @@ func decodeText(out *vector.Vector, data []byte, n int) ([]byte, error) {
 	if lengths < utf8.RuneSelf && utf8.Valid(data[:len(data)-len(rest)]) {
 		return rest, nil
 	}
-	for _, s := range out.Strings() {
+	return rest, checkText(out.Strings())
+}
+
+func checkText(values []string) error {
+	for _, s := range values {
 		if !utf8.ValidString(s) {
-			return nil, errors.New("a string is not valid UTF-8")
+			return errors.New("a string is not valid UTF-8")
 		}
 	}
-	return rest, nil
-}
-
-func decimalDecoder(c *schema.Column, logical schema.DecimalLogicalType) (types.Type, plainDecoder) {
-	if logical.Precision() > types.MaxPrecision {
-		return types.Null, plainDecoder{}
-	}
-	t := types.Decimal(int(logical.Precision()), int(logical.Scale()))
-	_, stored := physicalDecoder(c)
-	if c.PhysicalType() == pq.Types.Int32 || c.PhysicalType() == pq.Types.Int64 || stored.decode == nil {
-		return t, stored
-	}
-	return t, plainDecoder{stored.valueBytes, func(out *vector.Vector, data []byte, n int) ([]byte, error) {
-		rest, err := stored.decode(out, data, n)
-		if err != nil {
-			return nil, err
-		}
-		// A vector keeps its strings and its numbers apart, so these outlast the Reset.
-		blobs := out.Strings()
-		out.Reset(t.Kind(), n)
-		for i, blob := range blobs {
-			if v := bigEndian(blob); out.Kind == types.WideKind {
-				out.Wides[i] = v
-			} else {
-				out.Ints[i] = int64(v.Lo)
-			}
-		}
-		return rest, nil
-	}}
-}
-
-func bigEndian(blob string) (v types.Int128) {
-	if blob != "" {
-		v = types.Wide(int64(int8(blob[0])) >> 7)
-	}
-	for i := range len(blob) {
-		v = types.Int128{Lo: v.Lo<<8 | uint64(blob[i]), Hi: v.Hi<<8 | int64(v.Lo>>56)}
-	}
-	return v
+	return nil
 }

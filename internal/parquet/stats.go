@@ -1,63 +1,78 @@
 package parquet
 
 import (
-	"context"
+	"encoding/binary"
 	"math"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
-// Stats returns what the footer says of a readable field in a row group, as far as it can be trusted.
-func (f *File) Stats(rowGroup, field int) plan.Stats {
-	l, t, rows := &f.leaves[field], f.Fields[field].Type, f.Rows(rowGroup)
-	chunk := f.meta.RowGroups[rowGroup].Columns[l.index].MetaData
-	stats := plan.Stats{NoNulls: !l.optional}
-	if t.Kind() == types.StringKind && chunk.DictionaryPageOffset == nil {
-		stats.TextBytes = chunk.TotalUncompressedSize / max(rows, 1)
-	}
-	raw := chunk.Statistics
-	if raw == nil {
+// Stats returns what the footer says of a node that is read as a type, as far as it can be trusted.
+func (g *Group) Stats(node *Node, as types.Type) plan.Stats {
+	l := node.leaf
+	if l == nil {
+		stats := plan.Stats{NoNulls: node.defined == 0}
+		node.eachLeaf(as, func(l *leaf) {
+			c := g.chunk(l)
+			stats.TextBytes += max(c.rawBytes, types.IntItemBytes*c.values) / max(g.rows, 1)
+		})
 		return stats
 	}
-	if raw.NullCount != nil {
-		stats.NoNulls, stats.OnlyNulls = stats.NoNulls || *raw.NullCount == 0, *raw.NullCount == rows
+	c := g.chunk(l)
+	raw := c.stats
+	if raw.min == nil && l.signedOrder() {
+		raw.min, raw.max = raw.signedMin, raw.signedMax
 	}
-	stats.Distinct = raw.GetDistinctCount()
-
-	least, greatest, physical := raw.MinValue, raw.MaxValue, l.column.PhysicalType()
-	if least == nil && (physical == pq.Types.Int32 || physical == pq.Types.Int64) && l.column.SortOrder() == schema.SortSIGNED {
-		// The older fields are in signed order, whatever the type.
-		least, greatest = raw.Min, raw.Max
+	stats := l.interpret(&raw, g.rows, as)
+	if as.Kind() == types.StringKind && !c.dictionaryOffset.present {
+		stats.TextBytes = max(c.rawBytes, 0) / max(g.rows, 1)
 	}
-	encoded := metadata.EncodedStatistics{HasMin: true, HasMax: true, Min: least, Max: greatest}
-	if least == nil || greatest == nil || t == types.Interval || physical == pq.Types.Int96 ||
-		!f.meta.WriterVersion().HasCorrectStatistics(physical, l.column.LogicalType(), encoded, l.column.SortOrder()) {
-		return stats
-	}
-	var minOK, maxOK bool
-	stats.Min, minOK = l.bound(t, least)
-	stats.Max, maxOK = l.bound(t, greatest)
-	if t.IsFloat() {
-		// Writers leave NaN out, and it is the greatest number.
-		minOK, stats.Max = minOK && !math.IsNaN(stats.Min.Float()), types.FloatValue(math.NaN())
-	}
-	stats.Bounded = minOK && maxOK && types.Compare(t.Kind(), stats.Min, stats.Max) <= 0
+	stats.Distinct = max(raw.distinct.value, 0)
 	return stats
 }
 
-func (l *leaf) bound(t types.Type, raw []byte) (types.Value, bool) {
+func (l *leaf) signedOrder() bool { return l.holdsIntegers() && !l.typ.IsUnsigned() }
+
+// interpret returns what follows from the statistics of some rows.
+func (l *leaf) interpret(raw *statistics, rows int64, as types.Type) plan.Stats {
+	stats := plan.Stats{NoNulls: l.defined == 0 || raw.nulls.is(0), OnlyNulls: l.defined > 0 && raw.nulls.is(rows)}
+	if l.defined > 1 {
+		// Writers disagree on whether a NULL struct makes its fields count as NULL.
+		stats.NoNulls = false
+	}
+	if !l.ordered || raw.min == nil || len(raw.max) == 0 || !as.Contains(l.typ) {
+		return stats
+	}
+	var minOK, maxOK bool
+	stats.Min, minOK = l.bound(raw.min)
+	stats.Max, maxOK = l.bound(raw.max)
+	if l.typ.IsFloat() {
+		// Writers leave NaN out, and it is the greatest number.
+		if minOK = minOK && !math.IsNaN(stats.Min.Float()); !raw.nans.is(0) {
+			stats.Max = types.FloatValue(math.NaN())
+		}
+	}
+	if l.julian && l.typ != types.Date && stats.Min.Int < firstGregorianDay*types.MicrosPerDay {
+		// A leap day that the new calendar lacks falls on the day after, which puts its times out of order.
+		return stats
+	}
+	stats.Bounded = minOK && maxOK && types.Compare(l.typ.Kind(), stats.Min, stats.Max) <= 0
+	return stats
+}
+
+func (l *leaf) bound(raw []byte) (types.Value, bool) {
 	switch {
-	case t.Kind() == types.StringKind:
+	case l.typ.Kind() == types.StringKind:
 		return types.Value{Str: string(raw)}, true
-	case t == types.Boolean && len(raw) == 1:
-		return types.BoolValue(raw[0] != 0), true
-	case l.plain.valueBytes == 0 || len(raw) != l.plain.valueBytes:
+	case l.typ == types.Boolean:
+		return types.BoolValue(len(raw) == 1 && raw[0] != 0), len(raw) == 1
+	case l.physical == pq.Types.ByteArray:
+		raw = append(binary.LittleEndian.AppendUint32(nil, uint32(len(raw))), raw...)
+	case len(raw) != l.plain.valueBytes:
 		return types.Value{}, false
 	}
 	var v vector.Vector
@@ -65,24 +80,4 @@ func (l *leaf) bound(t types.Type, raw []byte) (types.Value, bool) {
 		return types.Value{}, false
 	}
 	return v.Value(0), true
-}
-
-// ChunkBytes returns the uncompressed size of a field in a row group.
-func (f *File) ChunkBytes(rowGroup, field int) int64 {
-	return f.meta.RowGroups[rowGroup].Columns[f.leaves[field].index].MetaData.TotalUncompressedSize
-}
-
-// PageBytes estimates the memory that reading a field in a row group takes, from its first page.
-// It is zero if that cannot be read, which the scan will then report.
-func (f *File) PageBytes(rowGroup, field int) int64 {
-	handle, err := f.Open(context.Background())
-	if err != nil {
-		return 0
-	}
-	defer handle.Close()
-	pages := f.storedPages(new(Scratch), handle, rowGroup, &f.leaves[field])
-	if _, err := pages.next(); err != nil {
-		return 0
-	}
-	return int64(pages.dictionary.rawBytes + 16*pages.dictionary.values + pages.current.rawBytes + pages.current.storedBytes)
 }

@@ -1,122 +1,95 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"errors"
-	"io"
+	"fmt"
 
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/shufsql/shufsql/internal/memory"
-	"github.com/shufsql/shufsql/vector"
 )
 
-func isRare(e pq.Encoding) bool {
-	switch e {
-	case pq.Encodings.DeltaBinaryPacked, pq.Encodings.DeltaByteArray, pq.Encodings.DeltaLengthByteArray, pq.Encodings.ByteStreamSplit:
-		return true
+// transcode returns a page's values in the PLAIN encoding, so that each type's conversion is written once.
+func (p *pages) transcode(data []byte, plain *memory.Array[byte]) ([]byte, error) {
+	e, l := pq.Encodings, p.leaf
+	switch encoding := p.current.encoding; {
+	case encoding == e.Plain:
+		return data, nil
+	case encoding == e.DeltaBinaryPacked && l.holdsIntegers():
+		return p.fromDeltas(data, plain)
+	case encoding == e.DeltaLengthByteArray && l.holdsBytes() || encoding == e.DeltaByteArray && l.holdsBytes():
+		return p.fromDeltaStrings(data, plain)
+	case encoding == e.ByteStreamSplit && l.plain.valueBytes > 0:
+		joined, err := p.buffer(plain, len(data))
+		if err != nil || len(data)%l.plain.valueBytes != 0 {
+			return nil, errors.Join(err, errShortPage)
+		}
+		joinStreams(joined, data, l.plain.valueBytes)
+		return joined, nil
 	}
-	return false
+	return nil, fmt.Errorf("the encoding %s is not supported for %s", p.current.encoding, l.physical)
 }
 
-// transcodedPages reads a chunk in a rare encoding through arrow-go, and presents it as PLAIN pages,
-// so that each type's conversion is written once.
-type transcodedPages struct {
-	mem    memory.Allocator
-	read   func(levels []int16) (rows int, values [][]byte, err error)
-	levels []int16
-	bits   []byte
-	values *memory.Array[byte]
-}
-
-func (f *File) transcode(handle io.ReaderAt, rowGroup int, l *leaf, p *transcodedPages) (err error) {
-	defer recoverCorrupt(&err)
-	props := pq.NewReaderProperties(arrowmemory.DefaultAllocator)
-	props.BufferedStreamEnabled = true
-	reader, err := file.NewParquetReader(io.NewSectionReader(handle, 0, f.Size()), file.WithMetadata(f.meta), file.WithReadProps(props))
+func (p *pages) fromDeltas(data []byte, plain *memory.Array[byte]) ([]byte, error) {
+	d, err := openDeltas(data, p.current.values)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	chunk, err := reader.RowGroup(rowGroup).Column(l.index)
-	switch chunk := chunk.(type) {
-	case *file.Int32ColumnChunkReader:
-		p.read = transcoder(chunk.ReadBatchInPage, appendNumbers)
-	case *file.Int64ColumnChunkReader:
-		p.read = transcoder(chunk.ReadBatchInPage, appendNumbers)
-	case *file.Float32ColumnChunkReader:
-		p.read = transcoder(chunk.ReadBatchInPage, appendNumbers)
-	case *file.Float64ColumnChunkReader:
-		p.read = transcoder(chunk.ReadBatchInPage, appendNumbers)
-	case *file.FixedLenByteArrayColumnChunkReader:
-		p.read = transcoder(chunk.ReadBatchInPage, func(parts [][]byte, values []pq.FixedLenByteArray) [][]byte {
-			for _, v := range values {
-				parts = append(parts, v)
-			}
-			return parts
-		})
-	case *file.ByteArrayColumnChunkReader:
-		lengths := make([]uint32, vector.MaxRows)
-		p.read = transcoder(chunk.ReadBatchInPage, func(parts [][]byte, values []pq.ByteArray) [][]byte {
-			for i, v := range values {
-				lengths[i] = uint32(len(v))
-				parts = append(parts, memory.Cast[byte](lengths[i:i+1]), v)
-			}
-			return parts
-		})
+	values, err := p.buffer(plain, d.count*p.leaf.plain.valueBytes)
+	switch {
+	case err != nil:
+	case p.leaf.physical == pq.Types.Int32:
+		_, err = decodeDeltas(memory.Cast[int32](values), d)
 	default:
-		return errors.Join(err, errors.New("the encoding does not suit the column's type"))
+		_, err = decodeDeltas(memory.Cast[int64](values), d)
 	}
-	return nil
+	return values, err
 }
 
-func appendNumbers[T vector.Number](parts [][]byte, values []T) [][]byte {
-	return append(parts, memory.Cast[byte](values))
-}
-
-// transcoder returns a function that reads some rows, and gives their PLAIN encoding in parts.
-func transcoder[T any](
-	read func(size int64, values []T, definition, repetition []int16) (int64, int, error),
-	encode func(parts [][]byte, values []T) [][]byte,
-) func([]int16) (int, [][]byte, error) {
-	values := make([]T, vector.MaxRows)
-	var parts [][]byte
-	return func(levels []int16) (int, [][]byte, error) {
-		rows, n, err := read(int64(len(values)), values, levels, nil)
-		parts = encode(parts[:0], values[:n])
-		return int(rows), parts, err
+func (p *pages) fromDeltaStrings(data []byte, plain *memory.Array[byte]) (_ []byte, err error) {
+	var prefixes []int32
+	hasPrefixes := p.current.encoding == pq.Encodings.DeltaByteArray
+	if hasPrefixes {
+		if prefixes, data, err = p.scratch.deltaLengths(data, p.current.values, 0); err != nil {
+			return nil, err
+		}
 	}
-}
-
-func (p *transcodedPages) next() (rows int, err error) {
-	defer recoverCorrupt(&err)
-	rows, parts, err := p.read(vector.Sized(&p.levels, vector.MaxRows))
-	if err != nil || rows == 0 {
-		return 0, errors.Join(err, errShortPage)
-	}
-	total := 0
-	for _, part := range parts {
-		total += len(part)
-	}
-	values, err := p.values.Scratch(p.mem, total)
+	suffixes, text, err := p.scratch.deltaLengths(data, p.current.values, len(prefixes))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	for _, part := range parts {
-		values = values[copy(values, part):]
+	if prefixes = p.scratch.lengths.Items[:len(prefixes)]; hasPrefixes && len(prefixes) != len(suffixes) {
+		return nil, errBadDelta
 	}
-	groups := (rows + 7) / 8
-	p.bits = binary.AppendUvarint(p.bits[:0], uint64(groups<<1|1))
-	start := len(p.bits)
-	p.bits = append(p.bits, make([]byte, groups)...)
-	for i, level := range p.levels[:rows] {
-		bitutil.SetBitTo(p.bits[start:], i, level > 0)
+	total, err := joinedBytes(prefixes, suffixes, len(text))
+	if err != nil {
+		return nil, err
 	}
-	return rows, nil
+	lengthBytes := 0
+	if p.leaf.physical == pq.Types.ByteArray {
+		lengthBytes = 4
+	}
+	values, err := p.buffer(plain, total+lengthBytes*len(suffixes))
+	if err == nil {
+		joinStrings(values, prefixes, suffixes, memory.String(text), lengthBytes)
+	}
+	return values, err
 }
 
-func (p *transcodedPages) load() (page, error) {
-	return page{pq.Encodings.Plain, p.bits, p.values.Items}, nil
+// joinStreams undoes BYTE_STREAM_SPLIT, which stores the first bytes of all values, then the second bytes, and so on.
+func joinStreams(dst, streams []byte, size int) {
+	n, done := len(streams)/size, 0
+	for ; size%4 == 0 && done < size; done += 4 {
+		a, b, c, d := streams[done*n:][:n], streams[(done+1)*n:][:n], streams[(done+2)*n:][:n], streams[(done+3)*n:][:n]
+		words, at := memory.Cast[uint32](dst), done/4
+		for i := range a {
+			words[at] = uint32(a[i]) | uint32(b[i])<<8 | uint32(c[i])<<16 | uint32(d[i])<<24
+			at += size / 4
+		}
+	}
+	for ; done < size; done++ {
+		for i, b := range streams[done*n:][:n] {
+			dst[i*size+done] = b
+		}
+	}
 }

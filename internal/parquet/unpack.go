@@ -7,17 +7,19 @@ import "encoding/binary"
 func unpackPortable(dst []int32, packed []byte, first, width int) (greatest uint32) {
 	mask, bit := uint64(1)<<width-1, uint(first*width)
 	for i := range dst {
-		var word uint64
-		if at := int(bit / 8); at+8 <= len(packed) {
-			word = binary.LittleEndian.Uint64(packed[at:])
-		} else {
-			var tail [8]byte
-			copy(tail[:], packed[at:])
-			word = binary.LittleEndian.Uint64(tail[:])
-		}
-		value := uint32(word >> (bit % 8) & mask)
+		value := uint32(bitsAt(packed, bit) & mask)
 		dst[i], greatest = int32(value), max(greatest, value)
 		bit += uint(width)
 	}
 	return greatest
+}
+
+// bitsAt returns at least 57 bits from a position on, with zeros past the end.
+func bitsAt(packed []byte, bit uint) uint64 {
+	if packed = packed[bit/8:]; len(packed) < 8 {
+		var tail [8]byte
+		copy(tail[:], packed)
+		packed = tail[:]
+	}
+	return binary.LittleEndian.Uint64(packed) >> (bit % 8)
 }

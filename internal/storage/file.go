@@ -4,6 +4,8 @@ package storage
 import (
 	"context"
 	"io"
+
+	"github.com/shufsql/shufsql/internal/memory"
 )
 
 // A File is one version of an input file. It keeps nothing open, and may be read many times and by many goroutines.
@@ -20,6 +22,19 @@ type Reader interface {
 	io.ReaderAt
 	// Close cannot fail, since the file was only read.
 	Close()
+}
+
+// A Range is some bytes of a file.
+type Range struct{ Offset, Size int64 }
+
+// PrefetchBytes is about the most that a Prefetcher holds.
+const PrefetchBytes = 16 << 20
+
+// A Prefetcher is a Reader for which each read is slow, and that gains from knowing them ahead.
+type Prefetcher interface {
+	// Expect says that each range is about to be read, from its start onwards, and that earlier ones are done with.
+	// The buffers come from mem, which must outlast the reader.
+	Expect(ranges []Range, mem memory.Allocator) error
 }
 
 // A Stream reads a File from its start.

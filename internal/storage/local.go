@@ -1,9 +1,14 @@
 package storage
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -15,11 +20,47 @@ type localFile struct {
 
 // Local returns the file at a path, as it is now.
 func Local(path string) (File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
+	switch info, err := os.Stat(path); {
+	case isAbsent(err) || err == nil && info.IsDir():
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	case err != nil:
 		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: %w", path, ErrStream)
+	default:
+		return &localFile{path, info.Size(), info.ModTime()}, nil
 	}
-	return &localFile{path, info.Size(), info.ModTime()}, nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+type localStore struct{}
+
+func (localStore) File(_ context.Context, path string) (File, error) { return Local(path) }
+
+func (localStore) IsFolder(_ context.Context, path string) (bool, error) {
+	info, err := os.Stat(path)
+	if isAbsent(err) {
+		return false, nil
+	}
+	return err == nil && info.IsDir(), err
+}
+
+func (s localStore) List(ctx context.Context, folder, _ string, _ bool) ([]Entry, error) {
+	folder = cmp.Or(folder, ".")
+	found, err := os.ReadDir(folder)
+	if isAbsent(err) {
+		return nil, nil
+	}
+	entries := make([]Entry, len(found))
+	for i := 0; i < len(found) && err == nil; i++ {
+		if entries[i] = (Entry{Name: found[i].Name(), IsFolder: found[i].IsDir()}); found[i].Type() == fs.ModeSymlink {
+			entries[i].IsFolder, err = s.IsFolder(ctx, filepath.Join(folder, found[i].Name()))
+		}
+	}
+	return entries, err
 }
 
 func (f *localFile) Name() string { return f.path }

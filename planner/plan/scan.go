@@ -4,9 +4,12 @@ import "fmt"
 
 // Scan reads a table.
 type Scan struct {
-	Table   *Table
-	Read    []Column // what Filters and Output need
-	Fields  []int    // the table's field for each of Read
+	Table  *Table
+	Read   []Column // what Filters and Output need
+	Fields []int    // the table's field for each of Read
+	// Members leads, for some of Read, from the table's field through its structs to the part that is read.
+	// The structs within any column's type may have fewer fields than the table's do.
+	Members map[ColumnID][]string
 	Filters []*Expr
 	// KeyFilters are tested after Filters. Dropping one changes no result.
 	KeyFilters []KeyFilter

@@ -16,6 +16,10 @@ type Field struct {
 	Type types.Type
 	// Unreadable, if it is not empty, says why a query cannot use the column.
 	Unreadable string
+	// Hidden says that * leaves the column out.
+	Hidden bool
+	// Divisible says that a scan may read just some parts of the column, if it is nested.
+	Divisible bool
 	// Stats is for estimates alone: it may come from a sample of the table.
 	Stats Stats
 }
@@ -39,7 +43,23 @@ type Files struct {
 	Format Format   // empty if the files' names decide
 	// Options are the named arguments of a function such as read_csv, by lower-case name.
 	Options map[string]Option
+	// Describe, if it is not empty, asks for facts about the files instead of their rows.
+	Describe Footer
 }
+
+// A Footer names a table of facts from the footers of Parquet files.
+type Footer string
+
+// The tables of facts, by the functions that give them.
+const (
+	FooterChunks    Footer = "parquet_metadata"
+	FooterSchema    Footer = "parquet_schema"
+	FooterFile      Footer = "parquet_file_metadata"
+	FooterKeyValues Footer = "parquet_kv_metadata"
+)
+
+// A Likely guesses the filters on some columns of a table. No result may depend on it.
+type Likely func(columns []Column) []*Expr
 
 // A Format is a kind of file.
 type Format string

@@ -1,0 +1,87 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+)
+
+// An openFile is a file that someone else keeps open.
+type openFile struct {
+	name string
+	*io.SectionReader
+}
+
+func (f openFile) Name() string                         { return f.name }
+func (f openFile) Open(context.Context) (Reader, error) { return f, nil }
+func (openFile) Close()                                 {}
+
+// Spool copies a stream to a temporary file, so that it can be read in any order and more than once.
+func Spool(name string, stream io.Reader, create func() (*os.File, error)) (File, error) {
+	file, err := create()
+	var size int64
+	if err == nil {
+		size, err = io.Copy(file, stream)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("copying %s to a temporary file: %w", name, err)
+	}
+	return openFile{name, io.NewSectionReader(file, 0, size)}, nil
+}
+
+// SpoolPipe is Spool for a named pipe or a device.
+func SpoolPipe(ctx context.Context, path string, create func() (*os.File, error)) (File, error) {
+	return unlessCancelled(ctx, func() (File, error) {
+		pipe, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer localReader{pipe}.Close()
+		defer context.AfterFunc(ctx, localReader{pipe}.Close)()
+		return Spool(path, pipe, create)
+	})
+}
+
+// stdin is read once, and kept for every later statement of the process.
+var stdin struct {
+	once   sync.Once
+	copies Temporaries
+	file   File
+	err    error
+}
+
+// Stdin returns the rest of standard input. Unless that is a regular file, it is copied to a temporary file in dir.
+func Stdin(ctx context.Context, dir string) (File, error) {
+	const name = "/dev/stdin"
+	return unlessCancelled(ctx, func() (File, error) {
+		stdin.once.Do(func() {
+			info, statErr := os.Stdin.Stat()
+			if at, err := os.Stdin.Seek(0, io.SeekCurrent); statErr == nil && err == nil && info.Mode().IsRegular() {
+				stdin.file = openFile{name, io.NewSectionReader(os.Stdin, at, info.Size()-at)}
+				return
+			}
+			stdin.copies.Dir = dir
+			stdin.file, stdin.err = Spool(name, os.Stdin, stdin.copies.Create)
+		})
+		return stdin.file, stdin.err
+	})
+}
+
+// unlessCancelled does not wait for read once ctx ends, since nothing can interrupt a wait for a pipe's writer.
+func unlessCancelled(ctx context.Context, read func() (File, error)) (File, error) {
+	var file File
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		file, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return file, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
