@@ -34,8 +34,6 @@ const (
 	nullTag    = 0x02
 	escapeTag  = 0xFF
 	signBit    = 1 << 63
-	// shortText is the length up to which a loop beats the calls that search and copy.
-	shortText = 8
 
 	// IntItemBytes is the size of an item of IntKind or FloatKind.
 	IntItemBytes  = 9
@@ -62,19 +60,38 @@ func AppendWideItem(dst []byte, v Int128) []byte {
 
 // AppendTextItem appends an item of VARCHAR, BLOB or JSON.
 func AppendTextItem(dst []byte, s string) []byte {
-	dst = append(dst, presentTag)
-	if len(s) <= shortText {
-		for i := range len(s) {
-			if dst = append(dst, s[i]); s[i] == endTag {
-				dst = append(dst, escapeTag)
-			}
-		}
-		return append(dst, endTag)
+	if start, end := len(dst), len(dst)+len(s)+2; end <= cap(dst) && copyShort(dst[start+1:end-1], s) {
+		dst = dst[:end]
+		dst[start], dst[end-1] = presentTag, endTag
+		return dst
 	}
+	dst = append(dst, presentTag)
 	for at := strings.IndexByte(s, endTag); at >= 0; at = strings.IndexByte(s, endTag) {
 		dst, s = append(append(dst, s[:at+1]...), escapeTag), s[at+1:]
 	}
 	return append(append(dst, s...), endTag)
+}
+
+// copyShort copies s to dst, which is as long, in a few overlapping moves. It reports false if s is long or holds a zero.
+func copyShort(dst []byte, s string) bool {
+	order := binary.LittleEndian
+	switch n := len(s); {
+	case n > 16 || n == 0:
+		return false
+	case n >= 8:
+		head, tail := order.Uint64(bytesOf(s)), order.Uint64(bytesOf(s[n-8:]))
+		order.PutUint64(dst, head)
+		order.PutUint64(dst[n-8:], tail)
+		return zeroBytes(head)|zeroBytes(tail) == 0
+	case n >= 4:
+		head, tail := order.Uint32(bytesOf(s)), order.Uint32(bytesOf(s[n-4:]))
+		order.PutUint32(dst, head)
+		order.PutUint32(dst[n-4:], tail)
+		return zeroBytes(uint64(head)<<32|uint64(tail)) == 0
+	default:
+		dst[0], dst[n/2], dst[n-1] = s[0], s[n/2], s[n-1]
+		return min(s[0], s[n/2], s[n-1]) != 0
+	}
 }
 
 // AppendSplitItems appends a text item for each part of s between separators. s holds no zero byte.
@@ -192,6 +209,10 @@ func textItemBytes(items string) (size int, escaped bool) {
 func (t Type) ItemBytes(items string) int {
 	if items == "" {
 		return 0
+	}
+	if t.ID == VarcharID && items[0] != nullTag {
+		size, _ := textItemBytes(items)
+		return size
 	}
 	size := t.FixedItemBytes()
 	switch {

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math/bits"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -115,6 +116,9 @@ func findInt(items string, wanted int64) int64 {
 }
 
 func findItem(t types.Type, items, wanted string) (position int64) {
+	if !strings.Contains(items, wanted) { // which is far quicker than telling the items apart
+		return 0
+	}
 	for from, to := range itemSpans(t, items) {
 		if position++; items[from:to] == wanted {
 			return position
