@@ -3,6 +3,8 @@ package arrowio
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/shufsql/shufsql/internal/csvfile"
 	"github.com/shufsql/shufsql/internal/jsonfile"
@@ -16,7 +18,10 @@ import (
 
 // openText returns the fields and rows of some CSV, JSON or Arrow files. It refuses an option that it does not know.
 func openText(ctx context.Context, format plan.Format, files []storage.File, options map[string]plan.Option, resources Resources) ([]plan.Field, Source, error) {
-	opener := &plainfile.Opener{Threads: resources.Threads, Memory: resources.Memory, TempFile: resources.TempFile}
+	return openWith(ctx, format, files, options, &plainfile.Opener{Threads: resources.Threads, Memory: resources.Memory, TempFile: resources.TempFile})
+}
+
+func openWith(ctx context.Context, format plan.Format, files []storage.File, options map[string]plan.Option, opener *plainfile.Opener) ([]plan.Field, Source, error) {
 	switch format {
 	case plan.CSV:
 		t, err := csvfile.Open(ctx, files, options, opener)
@@ -31,7 +36,10 @@ func openText(ctx context.Context, format plan.Format, files []storage.File, opt
 		}
 		return t.Fields, newTextSource(t, t.Parts), nil
 	}
-	return nil, nil, fmt.Errorf("%s: %s files are not supported", files[0].Name(), format)
+	if len(options) > 0 {
+		return nil, nil, fmt.Errorf("read_arrow: the option %s is not supported", slices.Min(slices.Collect(maps.Keys(options))))
+	}
+	return openArrow(ctx, files, opener)
 }
 
 // A textTable is surveyed text, whose cursors are of type C.

@@ -52,7 +52,10 @@ func (c *Cursor) Column(i int, rows []int32) (*vector.Vector, error) {
 		v.Fill(column.decoder.Type.Kind(), types.Value{Null: true}, len(rows))
 		return v, nil
 	}
-	spans := c.splitter.column(int(positions[field]), rows, true)
+	spans := c.splitter.column(int(positions[field]), rows)
+	if column.decoder.Type.Kind() == types.StringKind {
+		c.splitter.unescapeAll(spans)
+	}
 	if bad := column.decoder.DecodeAll(v, c.loader.Text, spans); bad >= 0 {
 		s := spans[bad]
 		return nil, c.loader.Errorf(int(s.From), "column %q: %q is not a value of type %s; choose another type with the option types, "+

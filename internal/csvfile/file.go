@@ -21,6 +21,7 @@ type file struct {
 	columns int
 	// positions holds the file's column for each of the table's. It is -1, or absent, where there is none.
 	positions    []int32
+	seeksTotal   bool
 	dropsMisfits bool
 	declared     []declaredColumn // if misfits are dropped
 
@@ -64,6 +65,12 @@ func (t *Table) Begin(i int, head *textfile.Block) (_ textfile.Layout, start int
 	var header []sampleCell
 	if len(s.rows) > 0 {
 		hasHeader := t.header || !t.hasHeader && s.hasHeader()
+		if hasHeader && !t.hasHeader && !t.allVarchar && t.nulls == nil && !t.IgnoreErrors && s.hasUnitsRow() {
+			at := s.rows[s.titleRows+1].start
+			return nil, 0, head.Errorf(at, "%q looks like a row of units or a second header; header = true reads it as data, "+
+				"and skip = N with header = false and names passes over it", head.Excerpt(at))
+		}
+		f.seeksTotal = t.totalRow == "skip" || t.totalRow == "" && hasHeader && t.AutoDetect && s.mayEndInTotal()
 		if hasHeader {
 			header, start = s.rows[s.titleRows].cells, s.rows[s.titleRows].end
 		}
@@ -189,13 +196,24 @@ func (s *surveyor) hasStrayQuote(b *textfile.Block) bool {
 func (s *surveyor) Survey(b *textfile.Block, from, stop int) (end, rows int, err error) {
 	const batchRows = 256 // whose text stays in the first-level cache from one column to the next
 	s.found = append(s.found[:0], s.known...)
+	total := s.findTotalRow(b, from)
+	if total >= stop {
+		total = -1
+	} else if total >= 0 {
+		stop = total
+	}
 	for s.start(s.file, b, from); ; rows += len(s.rows) {
-		if err := s.next(batchRows, stop); err != nil || len(s.rows) == 0 {
+		if err := s.next(batchRows, stop); err != nil || len(s.rows) == 0 && s.at != total {
 			return s.at, rows, err
+		}
+		if len(s.rows) == 0 && s.file.table.totalRow == "skip" {
+			return len(b.Text), rows, nil
+		} else if len(s.rows) == 0 {
+			return 0, 0, b.Errorf(total, "%q looks like a row of totals, which sums would count twice; set total_row = 'skip' or 'keep'", b.Excerpt(total))
 		}
 		for i := range s.found {
 			if e := &s.found[i]; !e.IsText() {
-				e.ObserveAll(b, s.column(i, vector.AllRows(len(s.rows)), false), &s.file.table.Style)
+				e.ObserveAll(b, s.column(i, vector.AllRows(len(s.rows))), &s.file.table.Style)
 			}
 		}
 	}

@@ -111,7 +111,7 @@ twoLines:
 	POPCNTQ BX, DX
 	ADDQ    DX, R9
 
-sevenMarks:
+someMarks:
 	MARK(0)
 	MARK(4)
 	MARK(8)
@@ -119,8 +119,15 @@ sevenMarks:
 	MARK(16)
 	MARK(20)
 	MARK(24)
-	LEAQ 28(AX), AX
-	JNZ  sevenMarks
+	MARK(28)
+	MARK(32)
+	MARK(36)
+	MARK(40)
+	MARK(44)
+	MARK(48)
+	MARK(52)
+	LEAQ 56(AX), AX
+	JNZ  someMarks
 
 	ADDQ $64, SI
 	ADDL $64, R8

@@ -16,6 +16,7 @@ type options struct {
 
 	header, nullPadding, allVarchar bool
 	skip                            int
+	totalRow                        string // keep, skip, or empty to ask
 	names                           []string
 	types                           []types.Field // by name, or by position if they have none
 
@@ -45,6 +46,7 @@ func parseOptions(given map[string]plan.Option) (options, error) {
 	a.Bool(&o.nullPadding, "null_padding")
 	o.hasTrim = a.Bool(&o.trim, "trim")
 	o.hasSkipEmptyRows = a.Bool(&o.skipEmptyRows, "skip_empty_rows")
+	a.Text(&o.totalRow, []string{"keep", "skip"}, "total_row")
 	a.Bool(&o.allVarchar, "all_varchar")
 	a.Texts(&o.names, "names", "column_names")
 	a.Fields(&o.types, false, "types", "dtypes", "column_types")

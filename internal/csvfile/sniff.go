@@ -136,17 +136,23 @@ func (s *sample) findTitle() int {
 // namesTypedColumn reports whether a row has text above a column that holds only numbers, dates and the like.
 func (s *sample) namesTypedColumn(row int) bool {
 	for column, c := range s.rows[row].cells {
-		typed, untyped := 0, 0
-		for _, r := range s.rows[row+1:] {
-			if column < len(r.cells) && r.cells[column].isFilled {
-				typed, untyped = typed+vector.Bit(r.cells[column].isTyped), untyped+vector.Bit(!r.cells[column].isTyped)
-			}
-		}
-		if c.isFilled && !c.isTyped && typed > 0 && untyped == 0 {
+		if c.isFilled && s.isAboveTyped(row, column) {
 			return true
 		}
 	}
 	return false
+}
+
+// isAboveTyped reports whether a cell is not typed, and all those below it are.
+func (s *sample) isAboveTyped(row, column int) (typed bool) {
+	for _, r := range s.rows[row+1:] {
+		if column < len(r.cells) && r.cells[column].isFilled {
+			if typed = r.cells[column].isTyped; !typed {
+				return false
+			}
+		}
+	}
+	return typed && !s.rows[row].cells[column].isTyped
 }
 
 // hasHeader takes the first row for names unless it has a value, and nothing that stands out from the rows below.

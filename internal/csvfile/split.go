@@ -197,42 +197,52 @@ rows:
 	s.rows = kept
 }
 
-// column returns the values of a column in some rows of the batch. If unescape is set, it changes the
-// text to remove their escapes, and so must not be called for those cells again.
-func (s *splitter) column(column int, rows []int32, unescape bool) []textfile.Span {
+// column returns the values of a column in some rows of the batch, with their escapes.
+func (s *splitter) column(column int, rows []int32) []textfile.Span {
 	d, text, marks := &s.file.dialect, s.block.Text, s.marks.Items[column:]
 	spans := vector.Sized(&s.spans, len(rows))
 	isUsual := len(d.delimiter) == 1 && d.nulls == nil && !d.trim
 	for i := 0; i < len(rows); i++ {
 		if isUsual {
-			if i += bareCells(spans[i:], text, marks, s.rows, rows[i:], d.quote); i == len(rows) {
+			if i += usualCells(spans[i:], text, marks, s.rows, rows[i:], d.quote); i == len(rows) {
 				break
 			}
 		}
 		first := s.rows[rows[i]]
-		span, quoted := d.cell(text, marks[first], marks[first+1])
-		if quoted && unescape && !span.IsNull() {
-			span.To = span.From + uint32(len(d.unescape(text[span.From:span.To])))
-		}
-		spans[i] = span
+		spans[i], _ = d.cell(text, marks[first], marks[first+1])
 	}
 	return spans
 }
 
-// bareCells sets spans until it meets a cell that may have quotes, and returns how many it set.
-func bareCells(spans []textfile.Span, text []byte, marks, firstMarks []uint32, rows []int32, quote byte) int {
+// usualCells sets spans until it meets an empty quoted cell or spaces that may surround quotes. It returns how many it set.
+func usualCells(spans []textfile.Span, text []byte, marks, firstMarks []uint32, rows []int32, quote byte) int {
 	spans = spans[:len(rows)]
 	for i, row := range rows {
 		first := int(firstMarks[row])
 		span := textfile.Span{From: marks[first], To: marks[first+1] - 1}
 		if span.From >= span.To {
 			span = textfile.Null
-		} else if c := text[span.From]; c == quote || c == ' ' {
+		} else if c := text[span.From]; c == ' ' {
 			return i
+		} else if c == quote {
+			if span.From, span.To = span.From+1, span.To-1; span.From == span.To || text[span.To] != quote {
+				return i
+			}
 		}
 		spans[i] = span
 	}
 	return len(rows)
+}
+
+// unescapeAll removes the escapes from values of the batch. It changes the text, so it may see each cell only once.
+func (s *splitter) unescapeAll(spans []textfile.Span) {
+	d, text := &s.file.dialect, s.block.Text
+	for i, span := range spans {
+		// Only a quoted value directly follows a quote.
+		if at := span.From - 1; at < uint32(len(text)) && text[at] == d.quote {
+			spans[i].To = span.From + uint32(len(d.unescape(text[span.From:span.To])))
+		}
+	}
 }
 
 func (s *splitter) free() {

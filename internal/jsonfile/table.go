@@ -49,10 +49,6 @@ func Open(ctx context.Context, sources []storage.File, given map[string]plan.Opt
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, sources, o, opener)
-}
-
-func open(ctx context.Context, sources []storage.File, o options, opener *plainfile.Opener) (_ *Table, err error) {
 	t := &Table{options: o, files: make([]*file, len(sources))}
 	t.root = t.newRoot()
 	if t.Table, err = textfile.Survey(ctx, sources, opener, &t.Options, t); err != nil {

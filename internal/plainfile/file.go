@@ -30,6 +30,8 @@ type Opener struct {
 	Threads  int
 	Memory   memory.Allocator
 	TempFile func() (*os.File, error)
+	// PartBytes, unless it is zero, is the size of the parts that text is cut into.
+	PartBytes int64
 
 	spool spool
 }
@@ -190,3 +192,20 @@ func (h *Handle) Close() {
 
 // ChangedError says that the file no longer holds what it held when it was first read.
 func (f *File) ChangedError() error { return storage.ChangedError(f.source) }
+
+// Size returns the number of plain bytes, unpacking them all if need be.
+func (f *File) Size() (int64, error) {
+	if f.stream == nil {
+		return f.source.Size() - f.skip, nil
+	}
+	var size int64
+	for i := int64(0); ; i++ {
+		c, err := f.stream.chunk(i)
+		if errors.Is(err, io.EOF) {
+			return size, nil
+		} else if err != nil {
+			return 0, fmt.Errorf("%s: %w", f.Name(), err)
+		}
+		size += int64(c.size)
+	}
+}

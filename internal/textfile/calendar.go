@@ -39,6 +39,15 @@ func splitISODate(text []byte) (year, month, day uint32, ok bool) {
 		nonDigits(digits) == 0 && head&0xFF0000FF00000000 == '-'<<56|'-'<<32
 }
 
+func parseISODate(text []byte) (days int64, ok bool) {
+	if len(text) != 10 {
+		return 0, false
+	}
+	year, month, day, spelled := splitISODate(text)
+	days, ok = civilDays(year, month, day)
+	return days, ok && spelled
+}
+
 // parseISO reads YYYY-MM-DD[ HH:MM:SS[.ffffff][Z|+00]], the spellings that programs write. The text is padded.
 func parseISO(text []byte) (days, micros int64, seen traits, ok bool) {
 	if len(text) < 10 {

@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"math"
+	"math/bits"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
@@ -40,9 +41,11 @@ func (d *Decoder) decodeRun(v *vector.Vector, row int, text []byte, spans []Span
 	case t.ID == types.VarcharID:
 		return viewStrings(v.Strings()[row:], text, spans)
 	case t.ID == types.BigIntID:
-		return decodeWhile(v.Ints[row:], text, spans, parseInteger)
+		return decodeIntegers(v.Ints[row:], text, spans)
 	case t.ID == types.DoubleID:
-		return decodeWhile(v.Ints[row:], text, spans, d.parseDouble)
+		return d.decodeDoubles(v.Floats()[row:], text, spans)
+	case t.ID == types.DateID && d.reading == yearFirst:
+		return decodeWhile(v.Ints[row:], text, spans, parseISODate)
 	case v.Kind != types.StringKind && v.Kind != types.WideKind:
 		return decodeWhile(v.Ints[row:], text, spans, d.parseUsual)
 	}
@@ -56,6 +59,49 @@ func viewStrings(dst []string, text []byte, spans []Span) int {
 			return i
 		}
 		dst[i] = memory.String(text)[s.From:s.To]
+	}
+	return len(spans)
+}
+
+func decodeIntegers(dst []int64, text []byte, spans []Span) int {
+	dst = dst[:len(spans)]
+	for i, s := range spans {
+		w, ok := shortAt(text, s)
+		if dst[i] = int64(alignedValue(uint64(w))); ok && w.others() == 0 {
+			continue
+		}
+		if s.From >= s.To {
+			return i
+		}
+		if dst[i], ok = parseInteger(text[s.From:s.To]); !ok {
+			return i
+		}
+	}
+	return len(spans)
+}
+
+func (d *Decoder) decodeDoubles(dst []float64, text []byte, spans []Span) int {
+	dst, mark := dst[:len(spans)], d.mark()
+	for i, s := range spans {
+		w, ok := shortAt(text, s)
+		if others := w.others(); ok && w.isMark(others, mark) && (others == 0 || s.To-s.From > 1) {
+			// The digits before the mark move up into its place.
+			digits, scale := uint64(w), 0
+			if others != 0 {
+				before := others>>7 - 1
+				digits, scale = digits&before<<8|digits&^(before<<8|0xFF), 7-bits.TrailingZeros64(others)>>3
+			}
+			dst[i] = float64(int64(alignedValue(digits))) / floatPowersOfTen[scale]
+			continue
+		}
+		if s.From >= s.To {
+			return i
+		}
+		value, ok := d.parseDouble(text[s.From:s.To])
+		if !ok {
+			return i
+		}
+		dst[i] = math.Float64frombits(uint64(value))
 	}
 	return len(spans)
 }

@@ -3,10 +3,12 @@ package textfile
 import (
 	"bytes"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // readings is a set of ways to read text as something else.
@@ -119,7 +121,13 @@ func (e *Evidence) skipNumbers(text []byte, spans []Span) int {
 	} else if e.open() == commaNumber && e.seen&hasComma != 0 {
 		mark = ','
 	}
-	for i, s := range spans {
+	for i := 0; i < len(spans); i++ {
+		if !undecided || mark < 0 {
+			if i += e.skipShorts(text, spans[i:], mark); i == len(spans) {
+				break
+			}
+		}
+		s := spans[i]
 		if s.From >= s.To {
 			continue
 		}
@@ -140,6 +148,26 @@ func (e *Evidence) skipNumbers(text []byte, spans []Span) int {
 	return len(spans)
 }
 
+// skipShorts is skipNumbers for short numbers without a sign. The mark is -1 if there may be none.
+func (e *Evidence) skipShorts(text []byte, spans []Span, mark int) (n int) {
+	var mostWhole, allOthers uint64
+	for ; n < len(spans); n++ {
+		s := spans[n]
+		w, ok := shortAt(text, s)
+		others := w.others()
+		if !ok || !w.isMark(others, byte(mark)) || mark < 0 && others != 0 {
+			break
+		}
+		whole := uint64(bits.TrailingZeros64(others)>>3) + uint64(s.To-s.From) - 8
+		if whole == 0 || vector.Bit(whole > 1)&vector.Bit(text[s.From] == '0') != 0 {
+			break
+		}
+		mostWhole, allOthers = max(mostWhole, whole), allOthers|others
+	}
+	e.ObserveDigits(int(mostWhole), max(7-bits.TrailingZeros64(allOthers)>>3, 0))
+	return n
+}
+
 // takesLong reports whether a number of over 15 digits is sure to change no trait.
 func (e *Evidence) takesLong(text []byte, mark byte, whole int) bool {
 	if e.seen&overflowsDouble != 0 {
@@ -148,7 +176,7 @@ func (e *Evidence) takesLong(text []byte, mark byte, whole int) bool {
 	}
 	mantissa, scale, ok := parseDecimal(text, mark)
 	return ok && mantissa < powersOfTen[doubleDigits] &&
-		math.Abs(remainder(mantissa, quotient(mantissa, scale), float64(powersOfTen[scale]))) < 0.5
+		math.Abs(remainder(mantissa, quotient(mantissa, scale), floatPowersOfTen[scale])) < 0.5
 }
 
 // ObserveDigits adds a number that is spelled like an earlier one, and has no more than 15 digits.

@@ -20,6 +20,8 @@ const (
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
+var floatPowersOfTen = [len(powersOfTen)]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // word returns the eight bytes from text[at] on, of which some may lie in the slice's spare capacity.
@@ -38,10 +40,36 @@ func LeadingDigits(w uint64) int { return bits.TrailingZeros64(nonDigits(w)) >> 
 
 // digitsValue returns the number that the first n bytes of w spell.
 func digitsValue(w uint64, n int) uint64 {
-	w = (w ^ zeros) << (64 - 8*uint(n))
+	return alignedValue((w ^ zeros) << (64 - 8*uint(n)))
+}
+
+// alignedValue returns the number whose decimal digits are the bytes of w.
+func alignedValue(w uint64) uint64 {
 	w = (w * (10<<8 + 1) >> 8) & 0x00FF00FF00FF00FF
 	w = (w * (100<<16 + 1) >> 16) & 0x0000FFFF0000FFFF
 	return w * (10000<<32 + 1) >> 32
+}
+
+// A short is the text of a number of one to eight bytes, most of which are that short. It is moved to
+// the end of a word, and each digit replaced by its value.
+type short uint64
+
+// shortAt returns the short at a span, and whether the span is of that size.
+func shortAt(text []byte, s Span) (short, bool) {
+	size := s.To - s.From
+	if s.From >= s.To || size > 8 {
+		return 0, false
+	}
+	return short((word(text, int(s.From)) ^ zeros) << ((64 - 8*size) & 63)), true
+}
+
+// others sets the top bit of each byte that is not a digit.
+func (w short) others() uint64 { return nonDigits(uint64(w) ^ zeros) }
+
+// isMark reports whether the bytes that are not digits are just one mark. It is true if there are none.
+func (w short) isMark(others uint64, mark byte) bool {
+	lowBit := others >> 7
+	return others&(others-1)|(uint64(w)&(lowBit*0xFF)^lowBit*uint64(mark^'0')) == 0
 }
 
 // countDigits returns how many digits follow text[at]. The text is padded.
@@ -97,7 +125,7 @@ func parseDecimal(text []byte, mark byte) (mantissa uint64, scale int, ok bool) 
 
 // quotient returns the float nearest to mantissa/10^scale.
 func quotient(mantissa uint64, scale int) float64 {
-	power := float64(powersOfTen[scale])
+	power := floatPowersOfTen[scale]
 	q := float64(int64(mantissa)) / power
 	if mantissa <= 1<<53 {
 		return q // both operands are exact
@@ -178,8 +206,11 @@ func isNonFinite(text string) bool {
 // appendPlain appends a number in the plain style, given its decimal mark and what may stand between its thousands.
 // It reports whether the marks are in their places, and leaves the rest to be checked.
 func appendPlain(dst, text []byte, mark byte, separators ...string) ([]byte, bool) {
-	if len(text) > 0 && text[0] == '-' {
-		dst, text = append(dst, '-'), text[1:]
+	for _, minus := range []string{"-", "\u2212"} {
+		if strings.HasPrefix(memory.String(text), minus) {
+			dst, text = append(dst, '-'), text[len(minus):]
+			break
+		}
 	}
 	for group := 0; ; group++ {
 		n := 0

@@ -33,11 +33,7 @@ type Options struct {
 	charset        encoding.Encoding
 	maxRecordBytes int
 	limitOption    string
-	blockBytes     int64
 }
-
-// SetBlockBytes makes parts small, so that tests can cut small files everywhere.
-func (o *Options) SetBlockBytes(size int64) { o.blockBytes = size }
 
 // Arguments are the named arguments of a table function. Each getter takes an option under any of
 // its names, and leaves its destination alone if the option is absent.
@@ -158,7 +154,7 @@ func (a *Arguments) Err() error {
 
 // Options takes the shared options. limitNames are those of the limit on a record's size.
 func (a *Arguments) Options(limitNames ...string) Options {
-	o := Options{AutoDetect: true, maxRecordBytes: defaultRecordBytes, limitOption: limitNames[0], blockBytes: BlockBytes}
+	o := Options{AutoDetect: true, maxRecordBytes: defaultRecordBytes, limitOption: limitNames[0]}
 	a.Int(&o.maxRecordBytes, 1, mostRecordBytes, limitNames...)
 	a.Fields(&o.Columns, true, "columns")
 	a.Bool(&o.AutoDetect, "auto_detect")

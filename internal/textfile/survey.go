@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,10 @@ func Survey(ctx context.Context, sources []storage.File, opener *plainfile.Opene
 				return err
 			}
 			defer t.files[i].Finish()
-			s := &fileSurvey{ctx: ctx, running: running, index: i, file: t.files[i], options: options, mem: opener.Memory, threads: threads}
+			s := &fileSurvey{
+				ctx: ctx, running: running, index: i, file: t.files[i], options: options,
+				mem: opener.Memory, threads: threads, blockBytes: cmp.Or(opener.PartBytes, BlockBytes),
+			}
 			if err := s.run(format); err != nil {
 				return err
 			}
@@ -107,6 +111,7 @@ type fileSurvey struct {
 	index        int
 	file         *plainfile.File
 	options      *Options
+	blockBytes   int64
 	mem          memory.Allocator
 	threads      *semaphore.Weighted
 	helpers      sync.WaitGroup
@@ -192,7 +197,7 @@ func (s *fileSurvey) work(loader *Loader) {
 		if block > 0 && s.threads.TryAcquire(1) {
 			s.helpers.Go(s.help)
 		}
-		from := s.start + block*s.options.blockBytes
+		from := s.start + block*s.blockBytes
 		var guess finding
 		if !isTurn {
 			guess = s.speculate(loader, surveyor, from)
@@ -200,7 +205,7 @@ func (s *fileSurvey) work(loader *Loader) {
 		if !s.await(block) {
 			return
 		}
-		err := s.settle(loader, surveyor, guess, from+s.options.blockBytes)
+		err := s.settle(loader, surveyor, guess, from+s.blockBytes)
 		s.mu.Lock()
 		s.turn, s.done, s.err = block+1, s.atEnd || err != nil, err
 		s.mu.Unlock()
@@ -234,7 +239,7 @@ type finding struct {
 
 // speculate drops errors: if one is real, settle meets it again.
 func (s *fileSurvey) speculate(loader *Loader, surveyor Surveyor, from int64) finding {
-	if loader.load(s.file, from-1, int(s.options.blockBytes)+slackBytes) != nil {
+	if loader.load(s.file, from-1, int(s.blockBytes)+slackBytes) != nil {
 		return finding{}
 	}
 	loader.guessed = true
@@ -242,7 +247,7 @@ func (s *fileSurvey) speculate(loader *Loader, surveyor Surveyor, from int64) fi
 	if start < 0 {
 		return finding{}
 	}
-	found, _ := examine(&loader.Block, surveyor, start, int(s.options.blockBytes)+1)
+	found, _ := examine(&loader.Block, surveyor, start, int(s.blockBytes)+1)
 	return found
 }
 
