@@ -37,7 +37,8 @@ type sampleCell struct {
 	text              []byte // without spaces and quotes
 	quoted            bool
 	padLeft, padRight bool
-	isFilled, isTyped bool
+	isFilled          bool
+	style             *textfile.Style
 }
 
 // takeSample returns textfile.ErrShort if the head does not hold a few whole rows.
@@ -77,7 +78,7 @@ func (d dialect) sampleCell(text []byte, mark, nextMark uint32, style *textfile.
 	if !span.IsNull() {
 		c.text, c.quoted = bytes.TrimSpace(text[span.From:span.To]), quoted
 		c.isFilled = len(c.text) > 0
-		c.isTyped = c.isFilled && style.LooksTyped(c.text)
+		c.style = style
 	}
 	return c
 }
@@ -92,7 +93,7 @@ func (r sampleRow) count(matches func(sampleCell) bool) (n int) {
 }
 
 func isFilled(c sampleCell) bool { return c.isFilled }
-func isTyped(c sampleCell) bool  { return c.isTyped }
+func isTyped(c sampleCell) bool  { return c.isFilled && c.style.LooksTyped(c.text) }
 func isPadded(c sampleCell) bool { return c.padLeft || c.padRight }
 
 // usualWidth returns the commonest number of cells in a row.
@@ -145,14 +146,17 @@ func (s *sample) namesTypedColumn(row int) bool {
 
 // isAboveTyped reports whether a cell is not typed, and all those below it are.
 func (s *sample) isAboveTyped(row, column int) (typed bool) {
+	if isTyped(s.rows[row].cells[column]) {
+		return false
+	}
 	for _, r := range s.rows[row+1:] {
 		if column < len(r.cells) && r.cells[column].isFilled {
-			if typed = r.cells[column].isTyped; !typed {
+			if typed = isTyped(r.cells[column]); !typed {
 				return false
 			}
 		}
 	}
-	return typed && !s.rows[row].cells[column].isTyped
+	return typed
 }
 
 // hasHeader takes the first row for names unless it has a value, and nothing that stands out from the rows below.
@@ -171,22 +175,36 @@ func (s *sample) isPadded(hasHeader bool) bool {
 	return 2*padded > len(rows) && (spacedThroughout || hasHeader && rows[0].count(isPadded) > 0)
 }
 
-// fit says how well the dialect suits the rows. The earlier figures count for more.
-func (s *sample) fit() []float64 {
-	rows := s.rows[s.titleRows:]
-	var even, typed, cells float64
+// evenness is the share of rows that have a cell for each column, if there are several.
+func (s *sample) evenness() float64 {
+	rows, even := s.rows[s.titleRows:], 0
 	for _, r := range rows {
-		even += float64(vector.Bit(len(r.cells) == s.columns))
-		typed, cells = typed+float64(r.count(isTyped)), cells+float64(len(r.cells))
+		even += vector.Bit(len(r.cells) == s.columns)
 	}
 	switch {
 	case s.columns > 1:
-		return []float64{even / float64(len(rows)+vector.Bit(s.broken)), typed / cells, float64(s.columns)}
+		return float64(even) / float64(len(rows)+vector.Bit(s.broken))
 	case s.usualWidth() > 1 && len(rows) > 2:
 		// Only the first row lacks the delimiter. That deserves an error, and not a table of one column.
-		return []float64{1.0 / (2 * sampleRows)}
+		return 1.0 / (2 * sampleRows)
 	}
-	return []float64{0, float64(-vector.Bit(s.broken))}
+	return float64(-vector.Bit(s.broken))
+}
+
+func (s *sample) typedShare() float64 {
+	typed, cells := 0, 0
+	for _, r := range s.rows[s.titleRows:] {
+		typed, cells = typed+r.count(isTyped), cells+len(r.cells)
+	}
+	return float64(typed) / float64(cells)
+}
+
+// beats reports whether s shows the better dialect. In 1,5;2,5 both delimiters make even rows, but only one makes numbers.
+func (s *sample) beats(other *sample) bool {
+	if order := cmp.Compare(s.evenness(), other.evenness()); order != 0 || s.columns < 2 {
+		return order > 0
+	}
+	return cmp.Or(cmp.Compare(s.typedShare(), other.typedShare()), cmp.Compare(s.columns, other.columns)) > 0
 }
 
 // sniff returns the sample of the dialect that suits the file best, among those that the options allow.
@@ -214,7 +232,7 @@ func (o *options) sniff(head *textfile.Block, at int, delimiter string) (best *s
 				continue
 			}
 			o.measure(s)
-			if best == nil || slices.Compare(s.fit(), best.fit()) > 0 {
+			if best == nil || s.beats(best) {
 				best = s
 			}
 		}

@@ -48,34 +48,52 @@ func parseISODate(text []byte) (days int64, ok bool) {
 	return days, ok && spelled
 }
 
-// parseISO reads YYYY-MM-DD[ HH:MM:SS[.ffffff][Z|+00]], the spellings that programs write. The text is padded.
-func parseISO(text []byte) (days, micros int64, seen traits, ok bool) {
-	if len(text) < 10 {
-		return 0, 0, 0, false
+// parseISO reads YYYY-MM-DD[ HH:MM:SS[.fraction][Z|+HH[:MM]]], the spellings that programs write. The text is padded.
+func parseISO(text []byte) (m moment, ok bool) {
+	if m.days, ok = parseISODate(text[:min(len(text), 10)]); !ok || len(text) == 10 {
+		return m, ok
 	}
-	year, month, day, spelled := splitISODate(text)
-	days, ok = civilDays(year, month, day)
-	if len(text) < 19 {
-		return days, 0, 0, ok && spelled && len(text) == 10
+	var end int
+	if m.nanos, end, ok = parseClock(text, 11); !ok || text[10] != ' ' && text[10] != 'T' {
+		return m, false
 	}
-	w := word(text, 11)
+	if m.seen = hasClock; m.nanos%1000 != 0 {
+		m.seen |= hasNanos
+	}
+	zone := text[end:]
+	if len(zone) == 0 {
+		return m, true
+	}
+	if m.seen |= hasZone; len(zone) == 1 {
+		return m, zone[0] == 'Z'
+	}
+	var minutes uint64
+	hours, end := appendDigits(0, zone, 1)
+	if ok = end == 3 && (zone[0] == '+' || zone[0] == '-'); ok && len(zone) == 6 && zone[3] == ':' {
+		minutes, end = appendDigits(0, zone, 4)
+	}
+	m.nanos -= int64(1-2*signBytes(zone)) * int64(hours*60+minutes) * 60e9
+	return m, ok && end == len(zone) && hours < 24 && minutes < 60
+}
+
+// parseClock reads HH:MM:SS[.fraction] at a position of padded text.
+func parseClock(text []byte, at int) (nanos int64, end int, ok bool) {
+	if end = at + 8; end > len(text) {
+		return 0, 0, false
+	}
+	w := word(text, at)
 	digits := w&0xFFFF | w>>8&0xFFFF0000 | w>>16&0xFFFF00000000 | zeros&0xFFFF000000000000
 	pairs := digitPairs(digits)
 	hour, minute, second := pairs&0xFF, pairs>>16&0xFF, pairs>>32&0xFF
-	ok = ok && spelled && (text[10] == ' ' || text[10] == 'T') && nonDigits(digits) == 0 && w&0xFF0000FF0000 == ':'<<40|':'<<16 &&
-		hour < 24 && minute < 60 && second < 60
-	micros, end := int64((hour*60+minute)*60+second)*types.MicrosPerSecond, 19
+	ok = nonDigits(digits) == 0 && w&0xFF0000FF0000 == ':'<<40|':'<<16 && hour < 24 && minute < 60 && second < 60
+	nanos = int64((hour*60+minute)*60+second) * 1e9
 	if end < len(text) && text[end] == '.' {
-		var fraction uint64
-		if fraction, end = appendDigits(0, text, 20); end == 20 || end > 26 {
-			return 0, 0, 0, false
+		fraction, last := appendDigits(0, text, end+1)
+		if size := last - end - 1; size >= 1 && size <= 9 {
+			return nanos + int64(fraction*powersOfTen[9-size]), last, ok
 		}
-		micros += int64(fraction * powersOfTen[26-end])
 	}
-	if zone := text[end:]; len(zone) > 0 {
-		return days, micros, hasClock | hasZone, ok && (string(zone) == "Z" || string(zone) == "+00")
-	}
-	return days, micros, hasClock, ok
+	return nanos, end, ok
 }
 
 // A moment is a date, a time of day or both.
@@ -86,16 +104,16 @@ type moment struct {
 
 // value returns m as a value of a date or time type, and whether that holds it.
 func (m moment) value(t types.Type) (int64, bool) {
-	switch t {
-	case types.Time:
+	switch t.ID {
+	case types.TimeID:
 		return m.nanos / 1000, true
-	case types.Date:
+	case types.DateID:
 		return m.days, true
-	case types.TimestampNS:
+	case types.TimestampNSID:
 		return t.Instant(m.days, m.nanos)
 	}
 	micros, _ := types.FloorDiv(m.nanos, 1000)
-	return t.Instant(m.days, micros)
+	return m.days*types.MicrosPerDay + micros, true
 }
 
 // A dateScanner reads dates and times as people spell them. After a mismatch it stays failed.
@@ -107,7 +125,7 @@ type dateScanner struct {
 func (s *dateScanner) require(ok bool) { s.failed = s.failed || !ok }
 
 func (s *dateScanner) accept(word string) bool {
-	found := len(s.rest) >= len(word) && strings.EqualFold(s.rest[:len(word)], word)
+	found := len(s.rest) >= len(word) && s.rest[0]|0x20 == word[0]|0x20 && (s.rest[0] == word[0] && len(word) == 1 || strings.EqualFold(s.rest[:len(word)], word))
 	if found {
 		s.rest = s.rest[len(word):]
 	}
@@ -157,7 +175,7 @@ func (s *dateScanner) date(order readings) int64 {
 		return s.days(s.year(4), month, day)
 	}
 	first, digits := s.number(1, 4)
-	if s.failed || s.rest == "" || !strings.Contains("-/. ", s.rest[:1]) {
+	if s.failed || s.rest == "" || s.rest[0] != '/' && s.rest[0] != '.' && s.rest[0] != '-' && s.rest[0] != ' ' {
 		s.failed = true
 		return 0
 	}
@@ -245,7 +263,7 @@ func parseMoment(text string, reading readings) (m moment, ok bool) {
 		s.clock(&m)
 		return m, !s.failed && s.rest == "" && m.seen&hasNanos == 0
 	}
-	if m.days = s.date(reading); !s.failed && (s.accept(" ") || s.accept("T") || s.accept(", ")) {
+	if m.days = s.date(reading); !s.failed && s.rest != "" && (s.accept(" ") || s.accept("T") || s.accept(", ")) {
 		if s.clock(&m); s.rest != "" {
 			s.zone(&m)
 		}

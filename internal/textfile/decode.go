@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
+	"strconv"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
@@ -15,6 +16,8 @@ type Decoder struct {
 	Type    types.Type
 	reading readings
 	style   *Style
+// keepsLocalTime ignores an offset from UTC, as a cast to a type without a zone does.
+keepsLocalTime bool
 }
 
 // DecodeAll fills v from spans of padded text, which its strings then point into.
@@ -48,6 +51,8 @@ func (d *Decoder) decodeRun(v *vector.Vector, row int, text []byte, spans []Span
 		return decodeWhile(v.Ints[row:], text, spans, parseISODate)
 	case v.Kind != types.StringKind && v.Kind != types.WideKind:
 		return decodeWhile(v.Ints[row:], text, spans, d.parseUsual)
+	case t.IsExact():
+		return decodeWhile(v.Wides[row:], text, spans, d.parseExact)
 	}
 	return 0
 }
@@ -106,7 +111,7 @@ func (d *Decoder) decodeDoubles(dst []float64, text []byte, spans []Span) int {
 	return len(spans)
 }
 
-func decodeWhile(dst []int64, text []byte, spans []Span, parse func([]byte) (int64, bool)) int {
+func decodeWhile[T any](dst []T, text []byte, spans []Span, parse func([]byte) (T, bool)) int {
 	for i, s := range spans {
 		if s.From >= s.To {
 			return i
@@ -128,41 +133,66 @@ func (d *Decoder) mark() byte {
 }
 
 func (d *Decoder) parseDouble(text []byte) (int64, bool) {
-	mantissa, scale, ok := parseDecimal(text, d.mark())
+	number, ok := parseDecimal(text, d.mark())
 	if !ok {
 		return 0, false
 	}
-	return int64(math.Float64bits(quotient(mantissa, scale)) | uint64(signBytes(text))<<63), true
+	f, ok := number.float()
+	if !ok {
+		var err error
+		f, err = strconv.ParseFloat(memory.String(text[signBytes(text):]), 64)
+		ok = err == nil
+	}
+	return int64(math.Float64bits(f) | uint64(signBytes(text))<<63), ok
+}
+
+// parseExact reads an integer or a decimal that needs no rounding.
+func (d *Decoder) parseExact(text []byte) (types.Int128, bool) {
+	v, digits, ok := parseWide(text, d.mark(), int(d.Type.Scale))
+	return v, ok && (digits < d.Type.WholeDigits()+int(d.Type.Scale) && !d.Type.IsUnsigned() || d.Type.Holds(v))
+}
+
+// parseTime reads a date, a time or both.
+func (d *Decoder) parseTime(text []byte) (int64, bool) {
+	var m moment
+	var ok bool
+	if d.reading == yearFirst {
+		m, ok = parseISO(text)
+	} else if d.reading == timeOfDay {
+		var end int
+		m.nanos, end, ok = parseClock(text, 0)
+		ok = ok && end == len(text)
+	}
+	if !ok {
+		m, ok = d.style.parseMoment(memory.String(text), d.reading)
+	}
+	if !ok || d.keepsLocalTime && m.seen&hasZone != 0 {
+		return 0, false
+	}
+	return m.value(d.Type)
 }
 
 // parseUsual reads a value of 64 bits, if it is spelled as programs spell it. The text is padded and not empty.
 func (d *Decoder) parseUsual(text []byte) (int64, bool) {
-	switch t := d.Type; t.ID {
+	switch d.Type.ID {
 	case types.BigIntID:
 		return parseInteger(text)
 	case types.DoubleID:
 		return d.parseDouble(text)
-	case types.DateID:
-		days, _, _, ok := parseISO(text)
-		return days, ok && d.reading == yearFirst
-	case types.TimestampID, types.TimestampTZID:
-		days, micros, _, ok := parseISO(text)
-		return days*types.MicrosPerDay + micros, ok && d.reading == yearFirst
+	case types.DateID, types.TimeID, types.TimestampID, types.TimestampTZID, types.TimestampNSID:
+		return d.parseTime(text)
 	case types.BooleanID:
 		v, ok := parseBool(memory.String(text))
 		return int64(vector.Bit(v)), ok
 	case types.IntegerID:
 		v, ok := parseInteger(text)
 		return v, ok && v == int64(int32(v))
-	case types.DecimalID:
-		mantissa, scale, ok := parseDecimal(text, d.mark())
-		shift := int(t.Scale) - scale
-		if !ok || shift < 0 || t.Kind() == types.WideKind || mantissa >= powersOfTen[int(t.Precision)-shift] {
-			return 0, false
-		}
-		return int64(mantissa*powersOfTen[shift]) * int64(1-2*signBytes(text)), true
 	}
-	return 0, false
+	if !d.Type.IsExact() || d.Type.Kind() != types.IntKind {
+		return 0, false
+	}
+	v, ok := d.parseExact(text)
+	return int64(v.Lo), ok
 }
 
 // Decode reads one padded value. A string points into text.
@@ -179,7 +209,7 @@ func (d *Decoder) decodeSlowly(text []byte) (types.Value, bool) {
 	if d.Type.Kind() == types.StringKind {
 		return d.Type.Parse(memory.String(text))
 	}
-	if text = bytes.Trim(text, " \t"); len(text) == 0 {
+	if text = trim(text); len(text) == 0 {
 		return types.Value{Null: true}, true
 	}
 	switch {
@@ -192,11 +222,8 @@ func (d *Decoder) decodeSlowly(text []byte) (types.Value, bool) {
 			return types.Value{}, false
 		}
 	case d.reading > boolean:
-		m, ok := d.style.parseMoment(memory.String(text), d.reading)
-		// A cast to a type without a zone keeps the local time.
-		if isCast := d.reading == yearFirst && m.seen&hasZone != 0 && (d.Type == types.Date || d.Type == types.Timestamp); ok && !isCast {
-			v, ok := m.value(d.Type)
-			return types.Value{Int: v}, ok
+		if v, ok := d.parseTime(text); ok {
+			return types.Value{Int: v}, true
 		}
 		if d.reading != yearFirst && d.reading != timeOfDay {
 			return types.Value{}, false

@@ -102,15 +102,45 @@ func (e *Evidence) ObserveAll(b *Block, spans []Span, style *Style) {
 			spans = spans[e.skipNumbers(b.Text, spans):]
 		case open == yearFirst:
 			spans = spans[e.skipISO(b.Text, spans):]
+		case open == timeOfDay:
+			spans = spans[skipWhile(b.Text, spans, isClock):]
+		case open == boolean:
+			spans = spans[skipWhile(b.Text, spans, isBool):]
 		}
 		if len(spans) == 0 {
 			return
 		}
 		if s := spans[0]; !s.IsNull() {
-			e.observe(bytes.Trim(b.Text[s.From:s.To], " \t"), style, b.Place(int(s.From)))
+			e.observe(trim(b.Text[s.From:s.To]), style, b.Place(int(s.From)))
 		}
 		spans = spans[1:]
 	}
+}
+
+func skipWhile(text []byte, spans []Span, takes func([]byte) bool) int {
+	for i, s := range spans {
+		if s.From < s.To && !takes(text[s.From:s.To]) {
+			return i
+		}
+	}
+	return len(spans)
+}
+
+func isClock(text []byte) bool {
+	nanos, end, ok := parseClock(text, 0)
+	return ok && end == len(text) && nanos%1000 == 0
+}
+
+func isBool(text []byte) bool {
+	_, ok := parseBool(memory.String(text))
+	return ok
+}
+
+func trim(text []byte) []byte {
+	if len(text) > 0 && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return bytes.Trim(text, " \t")
 }
 
 // skipNumbers returns how many of the spans hold numbers that change nothing but the counts of digits.
@@ -134,13 +164,19 @@ func (e *Evidence) skipNumbers(text []byte, spans []Span) int {
 		cell := text[s.From:s.To]
 		sign := signBytes(cell)
 		whole, scale := countDigits(cell, sign), 0
-		if end := sign + whole; end < len(cell) {
-			scale = countDigits(cell, end+1)
-			if int(cell[end]) != mark || end+1+scale < len(cell) || undecided && (scale != 3 || whole > 3 || cell[sign] == '0') {
-				return i
-			}
+		end, isDecimal := sign+whole, false
+		if end < len(cell) && int(cell[end]) == mark {
+			scale, isDecimal = countDigits(cell, end+1), true
+			end += 1 + scale
 		}
-		if whole == 0 || whole > 1 && cell[sign] == '0' || whole+scale > safeDigits && !e.takesLong(cell, byte(mark), whole) {
+		switch {
+		case whole == 0 || whole > 1 && cell[sign] == '0':
+			return i
+		case undecided && isDecimal && (scale != 3 || whole > 3 || cell[sign] == '0'):
+			return i
+		case end < len(cell) && (e.seen&hasExponent == 0 || !takesScientific(cell, byte(mark))):
+			return i
+		case end == len(cell) && whole+scale > safeDigits && !e.takesLong(cell, byte(mark), whole):
 			return i
 		}
 		e.ObserveDigits(whole, scale)
@@ -170,13 +206,22 @@ func (e *Evidence) skipShorts(text []byte, spans []Span, mark int) (n int) {
 
 // takesLong reports whether a number of over 15 digits is sure to change no trait.
 func (e *Evidence) takesLong(text []byte, mark byte, whole int) bool {
-	if e.seen&overflowsDouble != 0 {
-		_, err := strconv.ParseInt(memory.String(text[:signBytes(text)+whole]), 10, 64)
-		return err == nil || e.seen&overflowsBigInt != 0
+	if whole > wordDigits && e.seen&overflowsBigInt == 0 {
+		if _, ok := parseInteger(text[:signBytes(text)+whole]); !ok {
+			return false
+		}
 	}
-	mantissa, scale, ok := parseDecimal(text, mark)
-	return ok && mantissa < powersOfTen[doubleDigits] &&
-		math.Abs(remainder(mantissa, quotient(mantissa, scale), floatPowersOfTen[scale])) < 0.5
+	if e.seen&overflowsDouble != 0 {
+		return true
+	}
+	d, ok := parseDecimal(text, mark)
+	return ok && (d.mantissa < powersOfTen[safeDigits] && d.scale < 250 || d.mantissa < powersOfTen[doubleDigits] && d.isPrintOfFloat())
+}
+
+// takesScientific reports whether text is a number with an exponent that a DOUBLE is sure to hold.
+func takesScientific(text []byte, mark byte) bool {
+	d, ok := parseDecimal(text, mark)
+	return ok && d.scale < 280 && (d.mantissa < powersOfTen[doubleDigits] || d.isPrintOfFloat())
 }
 
 // ObserveDigits adds a number that is spelled like an earlier one, and has no more than 15 digits.
@@ -198,7 +243,7 @@ func (e *Evidence) ObserveNumber(text []byte, whole, scale int) {
 	}
 	if whole > 0 && (whole+scale <= safeDigits || e.takesLong(text, '.', whole)) {
 		e.ObserveDigits(whole, scale)
-	} else if isNonFinite(memory.String(text)) {
+	} else if whole == 0 && takesScientific(text, '.') || isNonFinite(memory.String(text)) {
 		e.seen |= hasExponent
 	} else {
 		e.observeNumeral(text)
@@ -219,8 +264,8 @@ func (e *Evidence) takesISO(text []byte) bool {
 		year, month, day, ok := splitISODate(text)
 		return ok && isDate(year, month, day) && year-firstNanosYear <= lastNanosYear-firstNanosYear
 	}
-	days, _, seen, ok := parseISO(text)
-	return ok && seen&^e.seen == 0 && fitsNanos(days)
+	m, ok := parseISO(text)
+	return ok && m.seen&^e.seen == 0 && fitsNanos(m.days)
 }
 
 // The years, and a few more days, that TIMESTAMP_NS holds.
@@ -250,13 +295,12 @@ func (e *Evidence) observe(text []byte, style *Style, at Place) {
 		}
 		return
 	}
-	marked := bytes.ContainsAny(text, ".,")
 	for open := e.open(); open != 0; open &= open - 1 {
 		if reading := open & -open; !e.admits(text, reading, style) {
 			e.ruledOut |= reading
 		}
 	}
-	if open := e.open(); e.doubt == nil && (marked && open&anyNumber == anyNumber || open == dayFirst|monthFirst) {
+	if open := e.open(); e.doubt == nil && (open&anyNumber == anyNumber && bytes.ContainsAny(text, ".,") || open == dayFirst|monthFirst) {
 		e.doubt = &doubt{string(text), at}
 	}
 }
@@ -265,8 +309,7 @@ func (e *Evidence) observe(text []byte, style *Style, at Place) {
 func (e *Evidence) admits(text []byte, reading readings, style *Style) bool {
 	switch reading {
 	case boolean:
-		_, ok := parseBool(memory.String(text))
-		return ok
+		return isBool(text)
 	case pointNumber, commaNumber:
 		var buf [48]byte
 		plain, ok := style.appendPlain(buf[:0], text, reading)

@@ -90,8 +90,8 @@ func TestDetection(t *testing.T) {
 }
 
 func TestShortcutsFindWhatSingleValuesDo(t *testing.T) {
-	number := rapid.OneOf(rapid.StringMatching(`-?[1-9][0-9]{0,3}([.,][0-9]{3})?`), rapid.StringMatching(`-?[0-9]{0,19}([.,][0-9]{0,19})?`))
-	date := rapid.StringMatching(`(0001|2024)-0[12]-[23][09]( 10:[56]0:00(\.[0-9]{1,7})?(Z|\+00|\+02)?)?`)
+	number := rapid.OneOf(rapid.StringMatching(`-?[1-9][0-9]{0,3}([.,][0-9]{3})?`), rapid.StringMatching(`-?[0-9]{0,19}([.,][0-9]{0,19})?(e-?[0-9]{1,3})?`))
+	date := rapid.StringMatching(`(0001|2024)-0[12]-[23][09]( 10:[56]0:00(\.[0-9]{1,10})?(Z|\+00|-02:[36]0)?)?`)
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.SampledFrom([]*rapid.Generator[string]{number, date}).Draw(t, "kind"), 1, 5).Draw(t, "values")
 		b, spans := blockOf(values)
@@ -111,11 +111,12 @@ func TestShortcutsFindWhatSingleValuesDo(t *testing.T) {
 
 func TestDoublesRoundAsStrconvDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	values := []string{"9007199254740993", "9007199254740992.5", "0.0000000000000000001", "4503599627370497.5"}
-	for range 50_000 {
+	values := []string{"9007199254740993", "18446744073709551616.05", "9007199254740992.5", "0.0000000000000000001", "4503599627370497.5"}
+	for range 30_000 {
 		digits := strconv.FormatUint(random.Uint64N(powersOfTen[1+random.IntN(19)]), 10)
 		point := random.IntN(len(digits) + 1)
-		values = append(values, digits[:point]+"."+digits[point:], "-0."+digits)
+		values = append(values, digits[:point]+"."+digits[point:], "-0."+digits, "0.00"+digits+"000",
+			digits[:1]+"."+digits[1:]+"e"+strconv.Itoa(random.IntN(60)-30))
 	}
 	b, spans := blockOf(values)
 	d, _ := new(Style).Declare(types.Double, &Evidence{})
@@ -149,4 +150,23 @@ func TestCivilDays(t *testing.T) {
 			t.Fatalf("%d-%d-%d: got %d, want %d", year, month, date, got, day)
 		}
 	}
+}
+
+func TestDeclaredTypesReadAsCastsDo(t *testing.T) {
+	numbers := []types.Type{types.TinyInt, types.UInteger, types.Integer, types.BigInt, types.UBigInt, types.HugeInt, types.Decimal(5, 2), types.Decimal(38, 20), types.Float}
+	rapid.Check(t, func(t *rapid.T) {
+		typ := rapid.SampledFrom(append(numbers, types.Date, types.Timestamp, types.TimestampTZ, types.TimestampNS)).Draw(t, "type")
+		pattern := `-?[0-9]{1,22}(\.[0-9]{0,22})?`
+		if typ.IsInstant() {
+			pattern = `(1969|2024)-0[12]-[23][09]([T ][02][03]:[56]0:00(\.[0-9]{1,6})?(Z|\+01|-02:30)?)?`
+		}
+		text := rapid.StringMatching(pattern).Draw(t, "text")
+		b, spans := blockOf([]string{text})
+		d, _ := new(Style).Declare(typ, &Evidence{})
+		var v vector.Vector
+		ok := d.DecodeAll(&v, b.Text, spans) < 0
+		if want, wantOK := typ.Parse(text); ok != wantOK || ok && v.Value(0) != want {
+			t.Fatalf("%s as %s: got %v, %t; want %v, %t", text, typ, v.Value(0), ok, want, wantOK)
+		}
+	})
 }

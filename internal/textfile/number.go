@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
 )
 
 const (
@@ -20,7 +22,10 @@ const (
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
-var floatPowersOfTen = [len(powersOfTen)]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+// floatPowersOfTen are those that a float holds exactly.
+var floatPowersOfTen = [...]float64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+}
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
@@ -102,42 +107,122 @@ func signBytes(text []byte) int {
 	return 0
 }
 
-// parseInteger reads a sign and up to 18 digits. The text is padded and not empty.
+// parseInteger reads a BIGINT, unless it is the least. The text is padded and not empty.
 func parseInteger(text []byte) (int64, bool) {
 	sign := signBytes(text)
 	v, end := appendDigits(0, text, sign)
-	return int64(v) ^ -int64(sign) + int64(sign), end == len(text) && uint(end-sign-1) < wordDigits
+	return int64(v) ^ -int64(sign) + int64(sign), end == len(text) && uint(end-sign-1) <= wordDigits && int64(v) >= 0
 }
 
-// parseDecimal reads digits around a decimal mark as mantissa/10^scale, if they are few. The text is padded and not empty.
-func parseDecimal(text []byte, mark byte) (mantissa uint64, scale int, ok bool) {
+// parseWide reads digits around a decimal mark in units of 10^-scale, if that takes no rounding and at most 38 digits.
+// The text is padded and not empty.
+func parseWide(text []byte, mark byte, scale int) (v types.Int128, digits int, ok bool) {
+	sign, point := signBytes(text), 0
+	var hi, lo uint64
+	shiftIn := func(n int, value uint64) {
+		high, low := bits.Mul64(lo, powersOfTen[n])
+		var carry uint64
+		lo, carry = bits.Add64(low, value, 0)
+		hi, digits = hi*powersOfTen[n]+high+carry, digits+n
+	}
+	for at := sign; at < len(text); {
+		w := word(text, at)
+		if n := min(LeadingDigits(w), len(text)-at); n > 0 {
+			shiftIn(n, digitsValue(w, n))
+			at += n
+		} else if text[at] == mark && point == 0 {
+			at++
+			point, scale = at, scale-(len(text)-at)
+		} else {
+			return v, 0, false
+		}
+	}
+	for ok = digits > 0 && scale >= 0; scale > 0; scale -= wordDigits {
+		shiftIn(min(scale, wordDigits), 0)
+	}
+	if v = (types.Int128{Hi: int64(hi), Lo: lo}); sign != 0 {
+		v = v.Neg()
+	}
+	return v, digits, ok && digits <= types.MaxPrecision
+}
+
+// A decimal is mantissa/10^scale.
+type decimal struct {
+	mantissa uint64
+	scale    int
+}
+
+// parseDecimal reads up to 19 significant digits around a decimal mark, and an exponent. It drops the sign.
+// The text is padded and not empty.
+func parseDecimal(text []byte, mark byte) (d decimal, ok bool) {
 	sign := signBytes(text)
 	mantissa, end := appendDigits(0, text, sign)
-	whole := end - sign
-	if end < len(text) && text[end] == mark {
-		point := end + 1
-		mantissa, end = appendDigits(mantissa, text, point)
-		scale = end - point
+	digits := end - sign
+	if ok = digits > 0; end < len(text) && text[end] == mark {
+		point, last := end+1, len(text)
+		if last-sign > safeDigits+1 && point+countDigits(text, point) == last {
+			for text[last-1] == '0' {
+				last--
+			}
+		}
+		first := point
+		if digits == 1 && mantissa == 0 {
+			for digits = 0; first < last && text[first] == '0'; {
+				first++
+			}
+		}
+		mantissa, end = appendDigits(mantissa, text[:last], first)
+		d.scale, digits = end-point, digits+end-first
+		if end == last {
+			end = len(text)
+		}
 	}
-	fits := whole+scale <= wordDigits || whole == 1 && text[sign] == '0' && scale < len(powersOfTen) && mantissa < 1e18
-	return mantissa, scale, end == len(text) && whole > 0 && fits
+	if end < len(text) {
+		exponent, valid := parseExponent(text[end:])
+		d.scale, ok = d.scale-exponent, ok && valid
+	}
+	d.mantissa = mantissa
+	return d, ok && digits < len(powersOfTen)
 }
 
-// quotient returns the float nearest to mantissa/10^scale.
-func quotient(mantissa uint64, scale int) float64 {
-	power := floatPowersOfTen[scale]
-	q := float64(int64(mantissa)) / power
-	if mantissa <= 1<<53 {
-		return q // both operands are exact
+// parseExponent reads the likes of e-07, if they keep any mantissa far from a float's limits. The text is padded.
+func parseExponent(text []byte) (exponent int, ok bool) {
+	if len(text) < 2 || text[0]|0x20 != 'e' {
+		return 0, false
+	}
+	first := 1 + vector.Bit(text[1] == '-' || text[1] == '+')
+	v, end := appendDigits(0, text, first)
+	return int(v) * (1 - 2*signBytes(text[1:])), end == len(text) && first < end && end <= first+3 && v < 250
+}
+
+// float returns the nearest float, if that is quickly found.
+func (d decimal) float() (f float64, ok bool) {
+	switch exact := d.mantissa <= 1<<53; {
+	case exact && uint(d.scale) < uint(len(floatPowersOfTen)):
+		return float64(int64(d.mantissa)) / floatPowersOfTen[d.scale], true
+	case exact && uint(-d.scale) < uint(len(floatPowersOfTen)):
+		return float64(int64(d.mantissa)) * floatPowersOfTen[-d.scale], true
+	case uint(d.scale) >= uint(len(floatPowersOfTen)):
+		return 0, false
 	}
 	// The correction errs by 2^-52 of the last place, and no quotient by 10^19 or less comes that near a tie without being one.
-	return q + remainder(mantissa, q, power)/power
+	q := float64(d.mantissa) / floatPowersOfTen[d.scale]
+	return q + d.minus(q)/floatPowersOfTen[d.scale], d.scale < len(powersOfTen)
 }
 
-// remainder returns mantissa - q*power, without cancellation.
-func remainder(mantissa uint64, q, power float64) float64 {
-	high := float64(int64(mantissa))
-	return math.FMA(-q, power, high) + float64(int64(mantissa)-int64(high))
+// minus returns d - f in units of d's last digit, without cancellation.
+func (d decimal) minus(f float64) float64 {
+	high := float64(d.mantissa)
+	return math.FMA(-f, floatPowersOfTen[d.scale], high) + float64(int64(d.mantissa-uint64(high)))
+}
+
+// isPrintOfFloat reports whether it is quickly found that some float, rounded to as many digits, is d.
+func (d decimal) isPrintOfFloat() bool {
+	if uint(d.scale) >= uint(len(floatPowersOfTen)) {
+		return false
+	}
+	f, _ := d.float()
+	return math.Abs(d.minus(f)) < 0.5
 }
 
 // A numeral is the spelling of a number in the plain style: -12.5e3.
@@ -199,7 +284,9 @@ func (n numeral) survivesAsDouble(text []byte) bool {
 }
 
 func isNonFinite(text string) bool {
-	text = strings.TrimPrefix(text, "-")
+	if text = strings.TrimPrefix(text, "-"); text == "" || text[0] < 'A' {
+		return false
+	}
 	return strings.EqualFold(text, "nan") || strings.EqualFold(text, "inf") || strings.EqualFold(text, "infinity")
 }
 

@@ -174,12 +174,12 @@ func (a *Arguments) Options(limitNames ...string) Options {
 	return o
 }
 
-func (a *Arguments) timeFormat(names ...string) TimeFormat {
+func (a *Arguments) timeFormat(names ...string) *types.TimeFormat {
 	var text string
 	if !a.Text(&text, nil, names...) || strings.EqualFold(text, "iso") {
 		return nil
 	}
-	format, err := CompileTimeFormat(text)
+	format, err := types.CompileTimeFormat(text)
 	a.Require(err == nil, fmt.Sprint("is not a format: ", err))
 	return format
 }

@@ -14,7 +14,7 @@ type Style struct {
 	Thousands   string
 	// CommaDelimited keeps "1,5" as text unless DecimalMark says otherwise: in such a file it is as likely a list.
 	CommaDelimited              bool
-	DateFormat, TimestampFormat TimeFormat
+	DateFormat, TimestampFormat *types.TimeFormat
 
 	shown readings // each by some column that has no other
 }
@@ -58,7 +58,7 @@ func (s *Style) parseMoment(text string, reading readings) (moment, bool) {
 	return parseMoment(text, reading)
 }
 
-func parseFormatted(text string, format TimeFormat, seen traits) (moment, bool) {
+func parseFormatted(text string, format *types.TimeFormat, seen traits) (moment, bool) {
 	micros, ok := format.Parse(text)
 	days, clock := types.FloorDiv(micros, types.MicrosPerDay)
 	if clock != 0 {
@@ -67,7 +67,7 @@ func parseFormatted(text string, format TimeFormat, seen traits) (moment, bool) 
 	if format.HasZone() {
 		seen |= hasZone
 	}
-	return moment{days, clock * 1000, seen}, ok
+	return moment{days, clock * 1000, seen}, ok && types.Timestamp.IsFinite(micros)
 }
 
 // Learn notes what a column shows of the table's style, which may settle a doubt in another.
@@ -107,7 +107,7 @@ func (s *Style) Declare(t types.Type, e *Evidence) (Decoder, error) {
 	if reading == 0 {
 		reading = fallback
 	}
-	return Decoder{Type: t, reading: reading, style: s}, err
+	return Decoder{Type: t, reading: reading, style: s, keepsLocalTime: reading == yearFirst && t != types.TimestampTZ}, err
 }
 
 // choose returns one of the open readings, or none for text.
