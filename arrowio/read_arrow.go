@@ -5,9 +5,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shufsql/shufsql/internal/eval"
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/ipcfile"
 	"github.com/shufsql/shufsql/internal/memory"
-	"github.com/shufsql/shufsql/internal/parquet"
 	"github.com/shufsql/shufsql/internal/plainfile"
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -41,10 +42,10 @@ func openArrow(ctx context.Context, files []storage.File, opener *plainfile.Open
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	columns := columnMatcher{byName: map[string][]int{}}
+	var columns columnMatcher
 	for i := range s.files {
 		f := &s.files[i]
-		f.positions, f.firstPart = columns.match(&parquet.File{Path: f.Name(), Fields: f.Fields}), len(s.parts)
+		f.positions, f.firstPart = columns.match(f.Name(), f.Fields), len(s.parts)
 		for _, batch := range f.Batches {
 			// Each piece of a compressed batch would decompress all of it.
 			s.parts = append(s.parts, Part{Rows: batch.Rows, Estimated: batch.CompressedBytes > 0, File: i})
@@ -54,8 +55,7 @@ func openArrow(ctx context.Context, files []storage.File, opener *plainfile.Open
 	return s.fields, s, nil
 }
 
-func (s *arrowSource) Parts() []Part               { return s.parts }
-func (*arrowSource) PartStats(_, _ int) plan.Stats { return plan.Stats{} }
+func (s *arrowSource) Parts() []Part { return s.parts }
 
 func (s *arrowSource) CursorBytes(fields []int) int64 {
 	const windowBytes, usualRatio = 64 << 10, 4
@@ -69,7 +69,10 @@ func (s *arrowSource) CursorBytes(fields []int) int64 {
 }
 
 func (s *arrowSource) NewCursor(ctx context.Context, fields []int, mem memory.Allocator) Cursor {
-	return &arrowCursor{ctx: ctx, mem: mem, source: s, fields: fields, vectors: make([]vector.Vector, len(fields))}
+	return &arrowCursor{
+		ctx: ctx, mem: mem, source: s, fields: fields,
+		vectors: make([]vector.Vector, len(fields)), wideners: map[narrowField]eval.Evaluator{},
+	}
 }
 
 type arrowCursor struct {
@@ -82,6 +85,13 @@ type arrowCursor struct {
 	file      *arrowFile
 	positions []int // in the file, of each of fields
 	reader    *ipcfile.Reader
+	wideners  map[narrowField]eval.Evaluator
+}
+
+// A narrowField is one of a cursor's fields, and the type that it has in some file.
+type narrowField struct {
+	i   int
+	typ types.Type
 }
 
 func (c *arrowCursor) Start(part int, firstRow, endRow int64) error {
@@ -109,7 +119,20 @@ func (c *arrowCursor) Column(i int, rows []int32) (*vector.Vector, error) {
 		c.vectors[i].Fill(c.source.fields[c.fields[i]].Type.Kind(), types.Value{Null: true}, len(rows))
 		return &c.vectors[i], nil
 	}
-	return c.reader.Column(i, rows)
+	v, err := c.reader.Column(i, rows)
+	field, wide := narrowField{i, c.file.Fields[c.positions[i]].Type}, c.source.fields[c.fields[i]].Type
+	if err != nil || wide.Contains(field.typ) {
+		return v, err
+	}
+	if c.wideners[field] == nil {
+		column := plan.Column{Type: field.typ}
+		cast, err := function.Cast(column.Ref(), wide)
+		if err != nil {
+			return nil, err
+		}
+		c.wideners[field] = eval.Compiler{Columns: []plan.Column{column}, Memory: c.mem}.Evaluator(cast)
+	}
+	return c.wideners[field](&vector.Batch{Columns: []*vector.Vector{v}, Rows: len(rows)}, vector.AllRows(len(rows)))
 }
 
 func (c *arrowCursor) Close() {

@@ -63,7 +63,7 @@ func everyArrowType() (fields []arrow.Field, rows, want string) {
 		stored          arrow.DataType
 		json, sql, text string
 	}{
-		{arrow.Null, "null", "INTEGER", "∅"},
+		{arrow.Null, "null", "NULL", "∅"},
 		{fixed.Boolean, "true", "BOOLEAN", "true"},
 		{numbers.Int8, "-128", "TINYINT", "-128"},
 		{numbers.Uint16, "65535", "USMALLINT", "65535"},
@@ -108,11 +108,11 @@ func everyArrowType() (fields []arrow.Field, rows, want string) {
 func TestArrowTypes(t *testing.T) {
 	fields, rows, want := everyArrowType()
 	for name, content := range map[string]string{
-		"stream":     ipcBytes(t, false, fields, []string{rows, "[]"}),
-		"file":       ipcBytes(t, true, fields, []string{rows}),
-		"LZ4 file":   ipcBytes(t, true, fields, []string{rows}, ipc.WithLZ4()),
-		"zstd":       ipcBytes(t, false, fields, []string{rows}, ipc.WithZstd(), ipc.WithMinSpaceSavings(0.1)),
-		"within zip": gzipped(t, ipcBytes(t, true, fields, []string{rows})),
+		"stream":   ipcBytes(t, false, fields, []string{rows, "[]"}),
+		"file":     ipcBytes(t, true, fields, []string{rows}),
+		"LZ4 file": ipcBytes(t, true, fields, []string{rows}, ipc.WithLZ4()),
+		"zstd":     ipcBytes(t, false, fields, []string{rows}, ipc.WithZstd(), ipc.WithMinSpaceSavings(0.1)),
+		"gzip":     gzipped(t, ipcBytes(t, true, fields, []string{rows})),
 	} {
 		for _, batchRows := range []int{2, 100} {
 			if got := (textRead{format: plan.Arrow, batchRows: batchRows}).outcome(t, content); got != want {
@@ -134,8 +134,8 @@ func TestArrowDictionariesChange(t *testing.T) {
 
 func TestArrowFilesMatchByName(t *testing.T) {
 	first := ipcBytes(t, true, []arrow.Field{nullable("a", arrow.PrimitiveTypes.Int8), nullable("b", codedText)}, []string{`[{"a":1,"b":"x"}]`})
-	second := ipcBytes(t, false, []arrow.Field{nullable("v", arrow.ListViewOf(codedText)), nullable("A", arrow.PrimitiveTypes.Int64)}, []string{`[{"v":["y"],"A":300}]`})
-	if got := (textRead{format: plan.Arrow, only: []int{0, 1}}).outcome(t, first, second); got != "a BIGINT|b VARCHAR / 1|x / 300|∅" {
+	second := ipcBytes(t, false, []arrow.Field{nullable("v", arrow.ListViewOf(codedText)), nullable("A", arrow.PrimitiveTypes.Float32)}, []string{`[{"v":["y"],"A":300}]`})
+	if got := (textRead{format: plan.Arrow, only: []int{0, 1}}).outcome(t, first, second); got != "a DOUBLE|b VARCHAR / 1.0|x / 300.0|∅" {
 		t.Error(got)
 	}
 	if got := (textRead{format: plan.Arrow}).outcome(t, second); got != "error: the Arrow type list view is not supported" {

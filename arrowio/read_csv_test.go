@@ -107,6 +107,7 @@ func TestCSVOptions(t *testing.T) {
 		{"total_row kept", "a,b\nx,1\ny,2\nSum,3", "a VARCHAR|b BIGINT / x|1 / y|2 / Sum|3", scalarOptions("total_row", "keep")},
 		{"encoding", "a\nZo\xEB \x80\n", "a VARCHAR / Zoë €", scalarOptions("encoding", "cp1252")},
 		{"decimal_separator", "a;b\n1,234;1.234\n", "a DOUBLE|b BIGINT / 1.234|1234", scalarOptions("decimal_separator", ",")},
+		{"dateformat", "a,b\n01/02/2024,02.01.24 03h\n", "a DATE|b TIMESTAMP / 2024-01-02|2024-01-02 03:00:00", scalarOptions("dateformat", "%m/%d/%Y", "timestampformat", "%d.%m.%y %Hh")},
 		{"thousands", "a;b\n1'234.5;x\n", "a DOUBLE|b VARCHAR / 1234.5|x", scalarOptions("thousands", "'")},
 		{"types", "a;b\n1,25;007\n", "a DECIMAL(9,3)|b VARCHAR / 1.250|007", typesOption("types", a(types.Decimal(9, 3)))},
 		{"types settle a doubt", "a\n01/02/2024\n", "a VARCHAR / 01/02/2024", typesOption("types", a(types.Varchar))},

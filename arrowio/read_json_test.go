@@ -104,7 +104,7 @@ func TestJSONOptions(t *testing.T) {
 func TestJSONSurvivesAnyCut(t *testing.T) {
 	type record struct {
 		ID    int64    `json:"id"`
-		Text  string   `json:"a rather long key, of over thirty-two bytes"`
+		Text  string   `json:"a_rather_long_key_of_over_thirty_two_bytes"`
 		Inner []record `json:"inner,omitempty"`
 	}
 	pieces := rapid.SampledFrom([]string{"x", "é", `{"id":1}`, "\n", `\`, "\x00", "<", "},"})

@@ -69,8 +69,7 @@ func newTextSource[C partReader](t textTable[C], parts []textfile.Part) Source {
 	return s
 }
 
-func (s *textSource[C]) Parts() []Part               { return s.parts }
-func (*textSource[C]) PartStats(_, _ int) plan.Stats { return plan.Stats{} }
+func (s *textSource[C]) Parts() []Part { return s.parts }
 
 func (s *textSource[C]) NewCursor(ctx context.Context, fields []int, mem memory.Allocator) Cursor {
 	return &textCursor{partReader: s.textTable.NewCursor(ctx, fields, mem), countsOnly: len(fields) == 0}

@@ -96,7 +96,7 @@ type codecs struct {
 
 // decode fills plain with exactly what a frame holds.
 func (c *codecs) decode(codec int, plain, frame []byte) (err error) {
-	size := 0
+	var size int
 	switch codec {
 	case uncompressed:
 		size = copy(plain, frame)

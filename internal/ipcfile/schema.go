@@ -130,8 +130,8 @@ func (f *field) setTicks(t types.Type, width, unit int) {
 func (f *field) setType(id int, details table) error {
 	switch id {
 	case nullType:
-		f.set(types.Integer, allNull, 0)
-		f.buffers = 0
+		f.layout, f.buffers = allNull, 0
+		return nil
 	case boolType:
 		f.set(types.Boolean, bitmap, 0)
 	case intType:

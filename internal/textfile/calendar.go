@@ -9,14 +9,7 @@ import (
 
 // civilDays returns a date of the years 1 to 9999 as days since 1970, and whether there is such a date.
 func civilDays(year, month, day uint32) (int64, bool) {
-	if !isDate(year, month, day) {
-		return 0, false
-	}
-	// Counted from March, a leap day comes last.
-	if month <= 2 {
-		year, month = year-1, month+12
-	}
-	return int64(365*year+year/4-year/100+year/400+(153*month-457)/5+day) - 719469, true
+	return types.Days(int(year), time.Month(month), int(day)), isDate(year, month, day)
 }
 
 func isDate(year, month, day uint32) bool {

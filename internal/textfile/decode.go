@@ -16,8 +16,8 @@ type Decoder struct {
 	Type    types.Type
 	reading readings
 	style   *Style
-// keepsLocalTime ignores an offset from UTC, as a cast to a type without a zone does.
-keepsLocalTime bool
+	// keepsLocalTime ignores an offset from UTC, as a cast to a type without a zone does.
+	keepsLocalTime bool
 }
 
 // DecodeAll fills v from spans of padded text, which its strings then point into.
@@ -28,8 +28,9 @@ func (d *Decoder) DecodeAll(v *vector.Vector, text []byte, spans []Span) int {
 		if i += d.decodeRun(v, i, text, spans[i:]); i == len(spans) {
 			return -1
 		}
-		value, ok := types.Value{Null: true}, true
+		value := types.Value{Null: true}
 		if s := spans[i]; !s.IsNull() {
+			var ok bool
 			if value, ok = d.decodeSlowly(text[s.From:s.To]); !ok {
 				return i
 			}
@@ -156,9 +157,10 @@ func (d *Decoder) parseExact(text []byte) (types.Int128, bool) {
 func (d *Decoder) parseTime(text []byte) (int64, bool) {
 	var m moment
 	var ok bool
-	if d.reading == yearFirst {
+	switch d.reading {
+	case yearFirst:
 		m, ok = parseISO(text)
-	} else if d.reading == timeOfDay {
+	case timeOfDay:
 		var end int
 		m.nanos, end, ok = parseClock(text, 0)
 		ok = ok && end == len(text)

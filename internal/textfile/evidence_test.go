@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -140,15 +139,6 @@ func TestPrintedDoublesStayDoubles(t *testing.T) {
 	}
 	if got, _ := detectAndDecode(t, values); got != types.Double {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestCivilDays(t *testing.T) {
-	for day := types.Days(1, time.January, 1); day < types.Days(10_000, time.January, 1); day += 37 {
-		year, month, date := types.Midnight(day).Date()
-		if got, ok := civilDays(uint32(year), uint32(month), uint32(date)); got != day || !ok {
-			t.Fatalf("%d-%d-%d: got %d, want %d", year, month, date, got, day)
-		}
 	}
 }
 
