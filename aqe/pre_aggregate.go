@@ -18,6 +18,11 @@ func PreAggregate(pairs float64, inputRows int64, s Settings) Decision {
 		"the join's %s rows make about %s pairs; above 8 for each row, both sides are aggregated before it", countOf(inputRows), countOf(pairs))
 }
 
+// CanAggregateBelow reports whether each of an aggregate's calls can weigh a row by a count.
+func CanAggregateBelow(n *plan.Aggregate) bool {
+	return !slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Func > plan.Sum && !call.Func.IgnoresRepeats() })
+}
+
 // AggregateBelow returns the equal of a partial aggregate of a projection of an inner join, whose sides are each
 // combined first and then passed to shuffle. A combined row counts the rows that it stands for, so a pair
 // stands for the product of two counts.
@@ -59,7 +64,7 @@ func AggregateBelow(above *plan.Aggregate, project *plan.Project, j *plan.Join, 
 				value = &plan.Expr{Op: plan.Cast, Type: types.BigInt, Args: []*plan.Expr{plan.Test(plan.Not, plan.Test(plan.IsNull, arg))}}
 			}
 		}
-		if call.Func != plan.Min && call.Func != plan.Max {
+		if !call.Func.IgnoresRepeats() {
 			value = times(value, weight, call.Output.Type)
 		}
 		state := ids.NewColumn(call.Output.Name, value.Type)

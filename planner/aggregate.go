@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shufsql/shufsql/planner/plan"
@@ -8,6 +9,9 @@ import (
 
 // cutAggregate combines rows where they are, and merges the partial results after an exchange.
 func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) plan.Node {
+	if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Order != nil }) {
+		return p.cutOrdered(n, input)
+	}
 	if slices.ContainsFunc(n.Calls, needsValues) {
 		return p.cutByValue(n, input)
 	}
@@ -23,4 +27,16 @@ func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) pl
 func (p *planner) inTwo(call plan.AggregateCall) (partial, merge plan.AggregateCall) {
 	state := p.ids.NewColumn(call.Output.Name, call.Output.Type)
 	return plan.AggregateCall{Func: call.Func, Arg: call.Arg, Output: state}, plan.AggregateCall{Func: call.Func.Merge(), Arg: state, Output: call.Output}
+}
+
+// finished returns the given columns, of which some are computed from those of n.
+func finished(n plan.Node, columns []plan.Column, finishes map[plan.ColumnID]*plan.Expr) plan.Node {
+	if len(finishes) == 0 {
+		return n
+	}
+	project := &plan.Project{Input: n, Output: columns}
+	for _, c := range columns {
+		project.Exprs = append(project.Exprs, cmp.Or(finishes[c.ID], c.Ref()))
+	}
+	return project
 }

@@ -3,14 +3,15 @@ package planner
 import (
 	"slices"
 
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
 
-// needsValues reports whether an aggregate needs each of a group's values, rather than a state of fixed size.
-func needsValues(c plan.AggregateCall) bool { return c.Distinct || c.Func.IsQuantile() }
+// needsValues reports whether an aggregate needs each of a group's values, counted.
+func needsValues(c plan.AggregateCall) bool { return c.Distinct || c.Func >= plan.Mode }
 
-// cutByValue rewrites DISTINCT aggregates and quantiles as two plain aggregations. The lower one groups
+// cutByValue rewrites DISTINCT aggregates, modes and quantiles as two plain aggregations. The lower one groups
 // by the keys and the value, and so spreads a hot group over every task.
 //
 // Other aggregates pass through both. With several arguments, each row is sent once for each, tagged with its branch.
@@ -37,28 +38,36 @@ func (p *planner) cutByValue(n *plan.Aggregate, input plan.Node) plan.Node {
 	valueOf := func(call plan.AggregateCall) *plan.Expr { return values[slices.Index(args, call.Arg)] }
 	quantiles, distinct := split(byValue, func(c plan.AggregateCall) bool { return c.Func.IsQuantile() })
 	count := plan.AggregateCall{Func: plan.CountRows, Output: p.ids.NewColumn("count", types.BigInt)}
-	if len(quantiles) > 0 {
+	if slices.ContainsFunc(byValue, func(c plan.AggregateCall) bool { return !c.Distinct }) {
 		below.Calls = append(below.Calls, count)
 	}
 
-	// Only DISTINCT needs each value exactly once.
+	// Only quantiles do not need each value exactly once.
 	var lower plan.Node = below
 	if below.Partial = len(distinct) == 0; !below.Partial {
 		lower = p.cutAggregate(below, below.Input, len(below.Keys)-len(n.Keys))
 	}
 	var picks []plan.AggregateCall
 	if len(quantiles) > 0 {
-		lower, picks = p.rank(lower, below.Keys, groupKeys, count.Output, values, quantiles)
+		lower, picks = p.rank(lower, below.Keys, groupKeys, count.Output, values, quantiles, len(distinct) > 0)
 	}
 	between := plan.Extend(lower, p.ids)
+	finishes := map[plan.ColumnID]*plan.Expr{}
 	for _, call := range distinct {
-		above.Calls = append(above.Calls, plan.AggregateCall{Func: call.Func, Arg: between.Column(valueOf(call)), Output: call.Output})
+		upper, value := plan.AggregateCall{Func: call.Func, Output: call.Output}, valueOf(call)
+		if call.Func == plan.Mode {
+			value = function.ByCount(value, count.Output.Ref(), call.Fraction.Descending)
+			upper = plan.AggregateCall{Func: plan.FirstLeast, Output: p.ids.NewColumn(call.Output.Name, value.Type)}
+			finishes[call.Output.ID] = function.Unkeyed(upper.Output.Ref(), call.Output.Type)
+		}
+		upper.Arg = between.Column(value)
+		above.Calls = append(above.Calls, upper)
 	}
 	for i, call := range quantiles {
 		picked := onlyIf(picks[i].Output.Ref(), valueOf(call))
 		above.Calls = append(above.Calls, plan.AggregateCall{Func: plan.Min, Arg: between.Column(picked), Output: call.Output})
 	}
-	return p.cutAggregate(above, between.Node(), 0)
+	return finished(p.cutAggregate(above, between.Node(), 0), n.Columns(), finishes)
 }
 
 func onlyIf(condition, value *plan.Expr) *plan.Expr {
@@ -66,7 +75,7 @@ func onlyIf(condition, value *plan.Expr) *plan.Expr {
 }
 
 // rank sorts counted values within their groups, and flags those that are quantiles.
-func (p *planner) rank(input plan.Node, keys []plan.Column, groupKeys int, count plan.Column, values []*plan.Expr, quantiles []plan.AggregateCall) (plan.Node, []plan.AggregateCall) {
+func (p *planner) rank(input plan.Node, keys []plan.Column, groupKeys int, count plan.Column, values []*plan.Expr, quantiles []plan.AggregateCall, keepsCount bool) (plan.Node, []plan.AggregateCall) {
 	// A row holds the value of one branch at most, and NULL weighs nothing.
 	absent, weighed := plan.Test(plan.And), plan.Extend(input, p.ids)
 	for _, value := range values {
@@ -81,7 +90,7 @@ func (p *planner) rank(input plan.Node, keys []plan.Column, groupKeys int, count
 		flag := p.ids.NewColumn("holds "+call.Output.Name, types.Boolean)
 		sort.Ranks.Picks = append(sort.Ranks.Picks, plan.AggregateCall{Func: call.Func, Fraction: call.Fraction, Output: flag})
 	}
-	columns := slices.DeleteFunc(slices.Clone(weighed.Node().Columns()), func(c plan.Column) bool { return c == count })
+	columns := slices.DeleteFunc(slices.Clone(weighed.Node().Columns()), func(c plan.Column) bool { return c == count && !keepsCount })
 	ranges := plan.Exchange{Input: plan.Keep(weighed.Node(), columns), Route: plan.ByRange, Order: sort.Keys, Ranks: sort.Ranks}
 	return sort.With(p.exchange(ranges)), sort.Ranks.Picks
 }

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -10,19 +11,22 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
+// A groupedCall is a primitive aggregate whose inputs are still expressions.
 type groupedCall struct {
 	plan.AggregateCall
-	arg *plan.Expr // nil for count(*)
+	arg   *plan.Expr // nil for count(*)
+	order []function.OrderTerm
 }
 
 // call returns the result of an aggregate, which equal calls share.
 func (g *grouping) call(ids *plan.IDs, f plan.AggregateFunc, arg *plan.Expr, distinct bool, result types.Type) *plan.Expr {
-	return g.add(ids, groupedCall{plan.AggregateCall{Func: f, Distinct: distinct}, arg}, result)
+	return g.add(ids, groupedCall{AggregateCall: plan.AggregateCall{Func: f, Distinct: distinct}, arg: arg}, result)
 }
 
 func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan.Expr {
 	for _, c := range g.calls {
-		if c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction && (c.arg == nil || c.arg.Same(call.arg)) {
+		if c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction &&
+			(c.arg == nil || c.arg.Same(call.arg)) && sameOrder(c.order, call.order) {
 			return c.Output.Ref()
 		}
 	}
@@ -34,59 +38,54 @@ func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan
 	return call.Output.Ref()
 }
 
+func sameOrder(a, b []function.OrderTerm) bool {
+	return slices.EqualFunc(a, b, func(a, b function.OrderTerm) bool {
+		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && a.Expr.Same(b.Expr)
+	})
+}
+
 // callsOn returns the calls, with their arguments computed by below.
 func (g *grouping) callsOn(below *plan.Extension) (calls []plan.AggregateCall) {
 	for _, c := range g.calls {
 		if c.arg != nil {
 			c.Arg = below.Column(c.arg)
 		}
+		c.Order = sortKeysOn(below, c.order)
 		calls = append(calls, c.AggregateCall)
 	}
 	return calls
 }
 
-func isAggregate(name string) bool {
-	_, isQuantile := quantiles[name]
-	return isQuantile || aggregates[name] != nil
-}
-
-// An aggregateBinder builds one of SQL's aggregate functions from primitive ones. It returns nil if arg does not suit.
-type aggregateBinder func(call primitive, arg *plan.Expr) *plan.Expr
-
-type primitive func(f plan.AggregateFunc, arg *plan.Expr, result types.Type) *plan.Expr
-
-var aggregates = map[string]aggregateBinder{
-	"count_star": bindCount,
-	"count":      bindCount,
-	"sum":        bindSum,
-	"avg":        bindMean,
-	"mean":       bindMean,
-	"min":        func(call primitive, arg *plan.Expr) *plan.Expr { return call(plan.Min, arg, arg.Type) },
-	"max":        func(call primitive, arg *plan.Expr) *plan.Expr { return call(plan.Max, arg, arg.Type) },
-}
-
-func bindCount(call primitive, arg *plan.Expr) *plan.Expr {
-	return call(plan.Count, function.OrderKey(arg), types.BigInt)
-}
-
-func bindSum(call primitive, arg *plan.Expr) *plan.Expr {
-	switch t := arg.Type; {
-	case t.IsFloat():
-		return call(plan.Sum, arg, types.Double)
-	case t.ID == types.DecimalID:
-		return call(plan.Sum, arg, types.Decimal(types.MaxPrecision, int(t.Scale)))
-	case t.IsInteger() || t == types.Boolean || t == types.Null:
-		return call(plan.Sum, arg, types.HugeInt)
+func sortKeysOn(below *plan.Extension, terms []function.OrderTerm) (keys []plan.SortKey) {
+	for _, term := range terms {
+		keys = append(keys, plan.SortKey{Column: below.Column(function.OrderKey(term.Expr)), Descending: term.Descending, NullsFirst: term.NullsFirst})
 	}
-	return nil
+	return keys
 }
 
-func bindMean(call primitive, arg *plan.Expr) *plan.Expr {
-	sum := bindSum(call, arg)
-	if sum == nil {
-		return nil
+func (x exprBinder) orderTerms(trees []ast.OrderByNode) (terms []function.OrderTerm, err error) {
+	for _, tree := range trees {
+		e, err := x.expr(tree.Expression)
+		if err != nil {
+			return nil, err
+		}
+		terms = append(terms, function.OrderTerm{Expr: e, Descending: tree.Type == ast.OrderDescending, NullsFirst: tree.NullOrder == ast.NullsFirst})
 	}
-	return &plan.Expr{Op: plan.Call, Name: function.Mean, Type: types.Double, Args: []*plan.Expr{sum, bindCount(call, arg)}}
+	return terms, nil
+}
+
+// An aggregateUse is a call of one of SQL's aggregates, over groups or over frames.
+type aggregateUse struct {
+	exprBinder
+	name     string // the first of its names
+	trees    []ast.Expr
+	args     []*plan.Expr
+	order    []function.OrderTerm
+	distinct bool
+	filter   *plan.Expr // or nil
+	// over is the window, or nil. Refused notes a primitive that it cannot compute.
+	over    *windowSpec
+	refused error
 }
 
 func (x exprBinder) aggregateCall(name string, tree *ast.FunctionExpression) (*plan.Expr, error) {
@@ -94,55 +93,66 @@ func (x exprBinder) aggregateCall(name string, tree *ast.FunctionExpression) (*p
 		return nil, x.errorf("an aggregate function is not allowed in %s", x.noAggregatesIn)
 	}
 	x.noAggregatesIn, x.prefersAliases = "another aggregate function", false
-	trees, fraction := argumentsOf(tree), plan.Fraction{Value: 0.5}
-	quantile, isQuantile := quantiles[name]
-	err := x.refuse(
-		feature{isQuantile && tree.Distinct, "DISTINCT in " + name},
-		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
-		feature{tree.ExportState, "EXPORT_STATE"},
-		feature{slices.ContainsFunc(tree.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }), "a named argument"},
-	)
-	if err == nil && quantile.takesFraction {
-		if len(trees) != 2 {
-			return nil, x.errorf("%s takes a value and a fraction", name)
+	return x.bindAggregate(name, tree, nil)
+}
+
+func (x exprBinder) bindAggregate(name string, tree *ast.FunctionExpression, over *windowSpec) (_ *plan.Expr, err error) {
+	a := aggregateNamed(name)
+	if err := x.refuse(feature{tree.ExportState, "EXPORT_STATE"}, namedArguments(tree.Arguments)); err != nil {
+		return nil, err
+	}
+	u := &aggregateUse{exprBinder: x, name: a.name(), trees: argumentsOf(tree), distinct: tree.Distinct, over: over}
+	if u.args, err = x.exprs(u.trees); err != nil {
+		return nil, err
+	}
+	if u.order, err = x.orderTerms(tree.OrderBys); err != nil {
+		return nil, err
+	}
+	inputs := slices.Clone(u.args)
+	for _, term := range u.order {
+		if u.distinct && !slices.ContainsFunc(u.args, term.Expr.Same) {
+			return nil, x.errorf("with DISTINCT, an aggregate can be ordered only by its arguments")
 		}
-		fraction, err = x.fraction(trees[1])
-		trees = trees[:1]
+		inputs = append(inputs, term.Expr)
 	}
-	if err != nil {
-		return nil, err
-	}
-	args, err := x.exprs(trees)
-	if err != nil {
-		return nil, err
-	}
-	countsRows := len(args) == 0 && (name == "count" || name == "count_star")
-	if countsRows {
-		args = append(args, plan.Bool(true))
-	}
-	if len(args) != 1 {
-		return nil, function.NoOverload(name, args)
-	}
-	arg := args[0]
 	if tree.Filter != nil {
-		condition, err := x.condition(tree.Filter)
-		if err != nil {
+		if u.filter, err = x.condition(tree.Filter); err != nil {
 			return nil, err
 		}
-		arg = &plan.Expr{Op: plan.Case, Type: arg.Type, Args: []*plan.Expr{condition, arg, plan.NullOf(arg.Type)}}
+		inputs = append(inputs, u.filter)
 	}
-	bind := aggregates[name]
-	if isQuantile {
-		bind = func(_ primitive, arg *plan.Expr) *plan.Expr { return x.quantile(name, arg, fraction) }
+	if err := x.requireRowwise("the arguments of an aggregate", inputs...); err != nil {
+		return nil, err
 	}
-	result := bind(func(f plan.AggregateFunc, arg *plan.Expr, result types.Type) *plan.Expr {
-		if f == plan.Count && !tree.Distinct && arg.Op == plan.Constant && !arg.Value.Null {
-			f, arg = plan.CountRows, nil
-		}
-		return x.query.grouping.call(x.ids, f, arg, tree.Distinct && f != plan.Min && f != plan.Max, result)
-	}, arg)
-	if result == nil {
-		return nil, function.NoOverload(name, args)
+	result, err := a.bind(u)
+	if result == nil && err == nil {
+		err = function.NoOverload(name, u.args)
 	}
-	return result, nil
+	return result, cmp.Or(err, u.refused)
+}
+
+func namedArguments(args []ast.FunctionArgument) feature {
+	return feature{slices.ContainsFunc(args, func(a ast.FunctionArgument) bool { return a.Name != "" }), "a named argument"}
+}
+
+// call returns a primitive aggregate of the rows that pass the filter.
+func (u *aggregateUse) call(f plan.AggregateFunc, arg *plan.Expr, result types.Type) *plan.Expr {
+	return u.add(groupedCall{AggregateCall: plan.AggregateCall{Func: f}, arg: arg}, result)
+}
+
+func (u *aggregateUse) add(call groupedCall, result types.Type) *plan.Expr {
+	if u.filter != nil {
+		call.arg = plan.Choice(u.filter, call.arg, plan.NullOf(call.arg.Type))
+	}
+	call.Distinct = u.distinct && !call.Func.IgnoresRepeats()
+	if call.Func == plan.Count && !call.Distinct && call.arg.Op == plan.Constant && !call.arg.Value.Null {
+		call.Func, call.arg = plan.CountRows, nil
+	}
+	if call.Distinct && call.Func >= plan.Mode {
+		u.refused = u.unsupported("DISTINCT in " + u.name)
+	}
+	if u.over != nil {
+		return u.overFrames(call, result)
+	}
+	return u.query.grouping.add(u.ids, call, result)
 }

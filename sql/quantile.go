@@ -2,30 +2,80 @@ package sql
 
 import (
 	"math"
-
-	"github.com/sqlc-dev/darkwing/ast"
+	"slices"
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
 
-// quantiles says whether each quantile function interpolates, and whether it takes a fraction.
-var quantiles = map[string]struct{ interpolates, takesFraction bool }{
-	"median": {true, false}, "quantile_cont": {true, true}, "quantile_disc": {false, true}, "quantile": {false, true},
+// withinGroup makes the term of WITHIN GROUP the first of so many arguments, and reports whether it descends.
+func (u *aggregateUse) withinGroup(arguments int) (descending bool) {
+	if len(u.order) != 1 || len(u.args) != arguments-1 {
+		return false
+	}
+	u.args = slices.Insert(u.args, 0, u.order[0].Expr)
+	return u.order[0].Descending
 }
 
-func (x exprBinder) fraction(tree ast.Expr) (plan.Fraction, error) {
-	defer x.enter(tree)()
-	e, _, err := x.constant(tree)
-	if err != nil {
-		return plan.Fraction{}, err
+func bindMode(u *aggregateUse) (*plan.Expr, error) {
+	call := plan.AggregateCall{Func: plan.Mode, Fraction: plan.Fraction{Descending: u.withinGroup(1)}}
+	if err := u.refuse(feature{len(u.order) > 1 || len(u.order) == 1 && len(u.args) == 1 && u.order[0].Expr != u.args[0], "ORDER BY in mode"}); err != nil {
+		return nil, err
 	}
-	v, err := x.constantOf(tree, types.Double)
-	if err == nil && (v.Null || !(v.Float() >= 0 && v.Float() <= 1)) {
-		err = x.errorf("a quantile's fraction must be between 0 and 1")
+	return unary(func(u *aggregateUse, arg *plan.Expr) *plan.Expr {
+		return u.add(groupedCall{AggregateCall: call, arg: arg}, arg.Type)
+	})(u)
+}
+
+func bindMedian(u *aggregateUse, arg *plan.Expr) *plan.Expr {
+	return u.quantile(arg, plan.Fraction{Value: 0.5}, arg.Type.Kind() != types.StringKind && arg.Type != types.Boolean && arg.Type != types.UUID)
+}
+
+// quantiles binds a function of a value and of a fraction, or of a list of those.
+func quantiles(interpolates bool) aggregateBinder {
+	return func(u *aggregateUse) (*plan.Expr, error) {
+		descending := u.withinGroup(2)
+		if len(u.args) != 2 {
+			return nil, u.errorf("%s takes a value and a fraction", u.name)
+		}
+		defer u.enter(u.trees[len(u.trees)-1])()
+		t := u.args[1].Type
+		given, err := u.constantArgument(u.args[1], t, "fraction")
+		if err != nil {
+			return nil, err
+		}
+		one := func(t types.Type, v types.Value) (*plan.Expr, error) {
+			q, err := u.fraction(plan.Const(t, v))
+			q.Descending = q.Descending != descending
+			return u.quantile(u.args[0], q, interpolates), err
+		}
+		if t.ID != types.ListID || given.Str == "" {
+			return one(t, given)
+		}
+		var results []*plan.Expr
+		for _, v := range t.Items(given.Str) {
+			result, err := one(t.Elem(), v)
+			if result == nil || err != nil {
+				return nil, err
+			}
+			results = append(results, result)
+		}
+		list, err := function.Call("list_value", results...)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Choice(plan.NotNull(results[0]), list, plan.NullOf(list.Type)), nil
 	}
-	q := plan.Fraction{Value: v.Float()}
+}
+
+// fraction reads a constant. One below zero counts from the greatest value.
+func (u *aggregateUse) fraction(e *plan.Expr) (plan.Fraction, error) {
+	v, err := u.constantArgument(e, types.Double, "fraction")
+	q := plan.Fraction{Value: math.Abs(v.Float()), Descending: v.Float() < 0}
+	if err == nil && (v.Null || !(q.Value <= 1)) {
+		err = u.errorf("a quantile's fraction must be between 0 and 1, or the negative of one")
+	}
 	// A float64 holds 15 digits for certain.
 	if e.Type.IsExact() && e.Type.Scale <= 15 {
 		q.Scale = int64(math.Pow10(int(e.Type.Scale)))
@@ -33,16 +83,16 @@ func (x exprBinder) fraction(tree ast.Expr) (plan.Fraction, error) {
 	return q, err
 }
 
-// quantile binds median, quantile_cont or quantile_disc. It returns nil if arg does not suit.
-func (x exprBinder) quantile(name string, arg *plan.Expr, q plan.Fraction) *plan.Expr {
+// quantile returns nil if arg does not suit.
+func (u *aggregateUse) quantile(arg *plan.Expr, q plan.Fraction, interpolates bool) *plan.Expr {
 	pick := func(f plan.AggregateFunc) *plan.Expr {
-		return x.query.grouping.add(x.ids, groupedCall{plan.AggregateCall{Func: f, Fraction: q}, arg}, arg.Type)
+		return u.add(groupedCall{AggregateCall: plan.AggregateCall{Func: f, Fraction: q}, arg: arg}, arg.Type)
 	}
 	t := arg.Type
 	switch {
 	case t == types.Interval:
 		return nil
-	case !quantiles[name].interpolates || name == "median" && (t.Kind() == types.StringKind || t == types.Boolean):
+	case !interpolates:
 		return pick(plan.QuantileDisc)
 	case t.IsInteger() || t == types.Null:
 		t = types.Double
@@ -51,6 +101,5 @@ func (x exprBinder) quantile(name string, arg *plan.Expr, q plan.Fraction) *plan
 	case !t.IsNumeric() && !t.IsTimestamp() && t != types.Time:
 		return nil
 	}
-	count := x.query.grouping.call(x.ids, plan.Count, arg, false, types.BigInt)
-	return function.Interpolate(t, pick(plan.QuantileBelow), pick(plan.QuantileAbove), count, q.Value)
+	return function.Interpolate(t, pick(plan.QuantileBelow), pick(plan.QuantileAbove), countOf(u, arg), q.Value)
 }

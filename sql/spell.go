@@ -23,6 +23,8 @@ func spell(tree ast.Expr) string {
 		return spellLiteral(e.Literal)
 	case *ast.FunctionExpression:
 		return spellCall(e)
+	case *ast.WindowExpression:
+		return spellWindow(e)
 	case *ast.OperatorExpression:
 		return spellOperator(e)
 	case *ast.ComparisonExpression:
@@ -83,7 +85,7 @@ func spellCall(e *ast.FunctionExpression) string {
 	case e.IsOperator && len(args) == 2:
 		return "(" + spellAll(args, " "+e.FunctionName+" ") + ")"
 	}
-	text := spellAll(args, ", ") + ")"
+	text := spellAll(args, ", ") + spellOrder(" ORDER BY ", e.OrderBys) + ")"
 	if e.Distinct {
 		text = "DISTINCT " + text
 	}

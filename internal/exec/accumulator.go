@@ -28,8 +28,16 @@ func newAccumulator(call plan.AggregateCall, mem memory.Allocator) accumulator {
 	switch {
 	case call.Func == plan.CountRows || call.Func == plan.Count:
 		return nil
-	case call.Func == plan.Min || call.Func == plan.Max:
+	case call.Func == plan.Min || call.Func == plan.Max || call.Func == plan.FirstLeast || call.Func == plan.LastLeast:
 		return newExtreme(call, mem)
+	case call.Func == plan.Product:
+		return accumulate(floatMonoid(call.Func), mem)
+	case call.Func >= plan.BitAnd && call.Func <= plan.BitXor:
+		return accumulate(bitMonoid(call.Func), mem)
+	case call.Func == plan.Moments:
+		return accumulate(momentsMonoid(), mem)
+	case call.Func == plan.Concat || call.Func == plan.ConcatPlaced:
+		return &concat{states: states[concatState]{mem: mem}, placed: call.Func == plan.ConcatPlaced}
 	case kind == types.FloatKind:
 		return &floatSum{states[float64]{mem: mem}}
 	}

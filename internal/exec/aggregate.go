@@ -1,6 +1,11 @@
 package exec
 
 import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -54,8 +59,8 @@ func (a *aggregator) push(b *vector.Batch) (err error) {
 	if err := g.add(b); err != nil {
 		return err
 	}
-	// Half, because the table's arrays grow by doubling. A few huge groups cannot be divided further.
-	if g.table.len() < maxFinalGroups && g.bytes() < a.p.env.TaskBytes/2 || g.table.len() < detourPartitions {
+	// Half, because the table's arrays grow by doubling. A few huge groups need no dividing, unless they go on growing.
+	if g.table.len() < maxFinalGroups && g.bytes() < a.p.env.TaskBytes/2 || g.table.len() < detourPartitions && !g.grows {
 		return nil
 	}
 	if a.detour == nil {
@@ -76,7 +81,7 @@ func (a *aggregator) emit(next Consumer) error {
 }
 
 func (a *aggregator) finish() error {
-	if len(a.node.Keys) == 0 && a.groups.table.len() == 0 {
+	if len(a.node.Keys) == 0 && a.groups.table.len() == 0 && a.detour == nil {
 		return a.groups.emitEmpty(a.next)
 	}
 	if a.detour == nil {
@@ -95,9 +100,52 @@ func (a *aggregator) finish() error {
 	merger := &aggregator{p: a.p, node: merge, groups: a.p.newGrouper(merge), next: a.next, depth: a.depth + 1}
 	defer merger.groups.free()
 	return d.drain(func(r *spanReader, partition plan.Span) error {
+		if merger.groups.grows && r.shuffle.sizeOf(partition).Bytes > a.p.env.TaskBytes/16 {
+			if done, err := merger.mergeIfAlone(r, partition); done || err != nil {
+				return err
+			}
+		}
 		if err := r.consume(partition, merger.push); err != nil {
 			return err
 		}
 		return merger.finish()
 	})
+}
+
+// mergeIfAlone merges a partition that proves to hold one group. It measures the group's strings first,
+// so that they take no more memory than their result.
+func (a *aggregator) mergeIfAlone(r *spanReader, partition plan.Span) (done bool, err error) {
+	g, sizes := a.groups, make([]int, len(a.node.Calls))
+	errSeveral := errors.New("several groups")
+	err = r.read(partition, func(b *vector.Batch) error {
+		if err := g.table.assign(vector.Sized(&g.groups, b.Rows), b.Pick(g.keys, g.keyAt)); err != nil || g.table.len() > 1 {
+			return cmp.Or(err, errSeveral)
+		}
+		for i, call := range g.calls {
+			if c, ok := call.state.(*concat); ok {
+				sizes[i] += c.textBytes(b.Columns[call.argAt])
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, errSeveral) {
+		return false, g.clear(0)
+	}
+	for i := 0; i < len(sizes) && err == nil; i++ {
+		if c, ok := g.calls[i].state.(*concat); ok {
+			c.free()
+			err = c.expect(sizes[i])
+		}
+	}
+	if err == nil {
+		err = r.consume(partition, g.add)
+	}
+	if err == nil {
+		err = a.emit(a.next)
+	}
+	if errors.Is(err, memory.ErrLimit) && g.table.len() == 1 {
+		largest := slices.Index(sizes, slices.Max(sizes))
+		err = valueTooLarge(a.node.Calls[largest].Output, a.node.Keys, g.table.keys.Columns, 0, sizes[largest], err)
+	}
+	return true, err
 }

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -25,6 +27,7 @@ type combiner struct {
 	groups   *grouper
 	next     Consumer
 	maxBytes int64
+	mayPause bool
 
 	rows      int // since the table was emptied
 	pauseRows int // zero unless paused
@@ -47,6 +50,8 @@ func (p *Pipeline) newCombiner(n *plan.Aggregate, sharing int, next Consumer) Co
 			return next(b)
 		},
 	}
+	// A lone value is a state for every aggregate but Moments.
+	c.mayPause = !p.env.AlwaysCombine && !slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Func == plan.Moments })
 	p.flushes = append(p.flushes, func() error { return c.groups.emit(c.next) })
 	return c.push
 }
@@ -72,7 +77,7 @@ func (c *combiner) push(b *vector.Batch) (err error) {
 		c.pauseRows = 0
 	case groups < maxCombinedGroups && c.groups.bytes() < c.maxBytes:
 		return nil
-	case 2*groups > c.rows && !c.p.env.AlwaysCombine:
+	case 2*groups > c.rows && c.mayPause:
 		c.pauseRows = min(max(2*c.lastPause, firstPauseRows), maxPauseRows)
 		c.lastPause, groups = c.pauseRows, 2*sampleRows
 	default:

@@ -90,7 +90,7 @@ func (e *Env) newShuffle(n *plan.Exchange, seed uint64) (*Shuffle, error) {
 		if err := fillValues(s.bounds, n.Bounds, 0); err != nil {
 			return nil, err
 		}
-		if n.Ranks != nil {
+		if n.Ranks != nil && !n.Ranks.Apart {
 			s.census = newCensus(n, s.bounds)
 		}
 	}

@@ -4,28 +4,58 @@ import (
 	"math"
 	"strings"
 
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
-// newExtreme returns the accumulator of min or max.
+// newExtreme returns the accumulator of an aggregate that keeps the best of its values.
 func newExtreme(call plan.AggregateCall, mem memory.Allocator) accumulator {
-	sign := 2*vector.Bit(call.Func == plan.Max) - 1
-	switch t := call.Arg.Type; {
-	case t.Kind() == types.StringKind:
-		return &textExtreme{states: states[textState]{mem: mem}, sign: sign}
-	case t == types.Interval:
-		return &wideExtreme{states[wideState]{mem: mem}, func(a, b types.Int128) bool {
-			return types.Unpack(a).Length().Compare(types.Unpack(b).Length()) == sign
-		}}
-	case t.Kind() == types.WideKind:
-		return &wideExtreme{states[wideState]{mem: mem}, func(a, b types.Int128) bool { return a.Compare(b) == sign }}
-	case call.Func == plan.Max:
-		return &wordExtreme{states: states[uint64]{mem: mem}, flip: 1 << 63}
+	switch t := call.Arg.Type; t.Kind() {
+	case types.StringKind:
+		return &textExtreme{states: states[textState]{mem: mem}, beats: textContest(call.Func)}
+	case types.WideKind:
+		return &wideExtreme{states[wideState]{mem: mem}, wideContest(call.Func, t)}
 	}
-	return &wordExtreme{states: states[uint64]{mem: mem}, flip: math.MaxInt64}
+	return &wordExtreme{states: states[uint64]{mem: mem}, flip: wordFlip(call.Func)}
+}
+
+func wordFlip(f plan.AggregateFunc) uint64 { return math.MaxInt64 + uint64(vector.Bit(f == plan.Max)) }
+
+// wideContest returns the test of whether a value replaces the best so far.
+func wideContest(f plan.AggregateFunc, t types.Type) func(value, best types.Int128) bool {
+	switch sign := 2*vector.Bit(f == plan.Max) - 1; {
+	case f == plan.FirstLeast:
+		return func(value, best types.Int128) bool { return value.Hi < best.Hi }
+	case f == plan.LastLeast:
+		return func(value, best types.Int128) bool { return value.Hi <= best.Hi }
+	case t == types.Interval:
+		return func(value, best types.Int128) bool {
+			return types.Unpack(value).Length().Compare(types.Unpack(best).Length()) == sign
+		}
+	default:
+		return func(value, best types.Int128) bool { return value.Compare(best) == sign }
+	}
+}
+
+func textContest(f plan.AggregateFunc) func(s, best string) bool {
+	if f == plan.FirstLeast || f == plan.LastLeast {
+		tie := vector.Bit(f == plan.LastLeast)
+		return func(s, best string) bool {
+			key, _ := function.SplitKeyed(s)
+			bestKey, _ := function.SplitKeyed(best)
+			return strings.Compare(key, bestKey) < tie
+		}
+	}
+	sign := 2*vector.Bit(f == plan.Max) - 1
+	return func(s, best string) bool {
+		if s != "" && best != "" && s[0] != best[0] {
+			return s[0] > best[0] == (sign > 0)
+		}
+		return strings.Compare(s, best) == sign
+	}
 }
 
 // A wordExtreme flips the bits of 64-bit values so that the best is the greatest, and none is worse than zero.
@@ -56,15 +86,20 @@ func (e *wordExtreme) update(groups []int32, arg *vector.Vector, count int) erro
 }
 
 func (e *wordExtreme) emit(out *vector.Vector, from, to int) error {
-	for i, state := range e.values.Items[from:to] {
-		v := int64(state ^ e.flip)
-		if out.Kind == types.FloatKind {
-			v ^= v >> 63 & math.MaxInt64 // undoes FloatRank
-		}
-		out.Ints[i] = v
-	}
+	storeWords(out, e.values.Items[from:to], e.flip)
 	return nil
 }
+
+func storeWords(out *vector.Vector, states []uint64, flip uint64) {
+	for i, state := range states {
+		if out.Ints[i] = int64(state ^ flip); out.Kind == types.FloatKind {
+			out.Ints[i] = unrankFloat(out.Ints[i])
+		}
+	}
+}
+
+// unrankFloat undoes types.FloatRank.
+func unrankFloat(rank int64) int64 { return rank ^ rank>>63&math.MaxInt64 }
 
 type wideState struct {
 	value types.Int128
@@ -89,10 +124,14 @@ func (e *wideExtreme) update(groups []int32, arg *vector.Vector, count int) erro
 }
 
 func (e *wideExtreme) emit(out *vector.Vector, from, to int) error {
-	for i, state := range e.values.Items[from:to] {
+	storeWides(out, e.values.Items[from:to])
+	return nil
+}
+
+func storeWides(out *vector.Vector, states []wideState) {
+	for i, state := range states {
 		out.Wides[i] = state.value
 	}
-	return nil
 }
 
 // A textState is the best string so far, in a buffer that the next can reuse. It is nil until there is one.
@@ -100,8 +139,8 @@ type textState []byte
 
 type textExtreme struct {
 	states[textState]
-	text memory.Arena
-	sign int
+	text  memory.Arena
+	beats func(s, best string) bool
 }
 
 func (e *textExtreme) update(groups []int32, arg *vector.Vector, count int) (err error) {
@@ -123,19 +162,16 @@ func (e *textExtreme) update(groups []int32, arg *vector.Vector, count int) (err
 	return nil
 }
 
-func (e *textExtreme) beats(s, best string) bool {
-	if s != "" && best != "" && s[0] != best[0] {
-		return s[0] > best[0] == (e.sign > 0)
-	}
-	return strings.Compare(s, best) == e.sign
+func (e *textExtreme) emit(out *vector.Vector, from, to int) error {
+	storeTexts(out, e.values.Items[from:to])
+	return nil
 }
 
-func (e *textExtreme) emit(out *vector.Vector, from, to int) error {
+func storeTexts(out *vector.Vector, states []textState) {
 	values := out.Strings()
-	for i, state := range e.values.Items[from:to] {
+	for i, state := range states {
 		values[i] = memory.String(state)
 	}
-	return nil
 }
 
 func (e *textExtreme) bytes() int64 { return e.states.bytes() + e.text.UsedBytes() }

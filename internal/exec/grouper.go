@@ -17,6 +17,7 @@ type grouper struct {
 	keyAt     []int
 	calls     []groupedCall
 	needsRows bool
+	grows     bool // a state grows with every row
 	rows      memory.Array[int64]
 
 	keys   []*vector.Vector
@@ -41,6 +42,7 @@ func (p *Pipeline) newGrouper(n *plan.Aggregate) *grouper {
 	for _, call := range n.Calls {
 		g.calls = append(g.calls, groupedCall{AggregateCall: call, argAt: plan.Position(input, call.Arg.ID), state: newAccumulator(call, p.mem)})
 		g.needsRows = g.needsRows || call.Func != plan.AddCounts
+		g.grows = g.grows || call.Func.NeedsValues()
 	}
 	return g
 }

@@ -18,15 +18,7 @@ type order struct {
 }
 
 func newOrder(columns []plan.Column, keys []plan.SortKey) order {
-	return order{keys, plan.Positions(columns, keyColumns(keys))}
-}
-
-func keyColumns(keys []plan.SortKey) []plan.Column {
-	columns := make([]plan.Column, len(keys))
-	for i, key := range keys {
-		columns[i] = key.Column
-	}
-	return columns
+	return order{keys, plan.Positions(columns, plan.KeyColumns(keys))}
 }
 
 // compare orders row i of a and row j of b, which hold the key columns alone.

@@ -15,7 +15,20 @@ type rowSorter struct {
 	entries, spare memory.Array[entry]
 	rows           []int32
 	out            *vector.Batch
+
+	// breaks, if it is set, learns how each sorted row differs from the one before. The first groupKeys keys make a group.
+	breaks    []rowBreak
+	groupKeys int
 }
+
+// A rowBreak is how a sorted row differs from the one before it.
+type rowBreak uint8
+
+const (
+	noBreak rowBreak = iota
+	newPeers
+	newGroup
+)
 
 func newRowSorter(mem memory.Allocator, o order, columns int) *rowSorter {
 	return &rowSorter{order: o, mem: mem, out: vector.NewBatch(columns)}
@@ -56,8 +69,14 @@ func (s *rowSorter) sortFrom(entries []entry, key, depth int) {
 	for len(entries) > 1 && key < len(s.keys) {
 		v, sortKey := s.columns[key], s.keys[key]
 		if depth == 0 && v.Nulls != nil {
-			var nulls []entry
-			entries, nulls = partitionNulls(entries, v.Nulls, sortKey.NullsFirst)
+			first, rest := partitionNulls(entries, s.spare.Items, v.Nulls, sortKey.NullsFirst)
+			if len(first) > 0 && len(rest) > 0 {
+				s.noteBreak(rest, key)
+			}
+			nulls := rest
+			if entries = first; sortKey.NullsFirst {
+				nulls, entries = first, rest
+			}
 			s.sortFrom(nulls, key+1, 0)
 		}
 		setDigits(entries, v, sortKey, depth)
@@ -77,22 +96,28 @@ func (s *rowSorter) sortFrom(entries []entry, key, depth int) {
 				s.sortFrom(entries[:end], nextKey, nextDepth)
 			}
 			entries = entries[end:]
+			s.noteBreak(entries, key)
 		}
 		key, depth = nextKey, nextDepth
 	}
 }
 
-func partitionNulls(entries []entry, isNull []bool, nullsFirst bool) (values, nulls []entry) {
-	n := 0
-	for i, e := range entries {
-		if isNull[e.row] == nullsFirst {
-			entries[i], entries[n] = entries[n], e
-			n++
-		}
+// noteBreak records that the first of some entries differs in a key from the one before. Their capacity tells their place.
+func (s *rowSorter) noteBreak(entries []entry, key int) {
+	if s.breaks != nil {
+		s.breaks[cap(s.entries.Items)-cap(entries)] = newPeers + rowBreak(vector.Bit(key < s.groupKeys))
 	}
-	if nullsFirst {
-		return entries[n:], entries[:n]
+}
+
+// partitionNulls moves NULLs to one end, and keeps the order within both parts.
+func partitionNulls(entries, spare []entry, isNull []bool, nullsFirst bool) (first, rest []entry) {
+	n, moved := 0, 0
+	for _, e := range entries {
+		stays := vector.Bit(isNull[e.row] == nullsFirst)
+		entries[n], spare[moved] = e, e
+		n, moved = n+stays, moved+1-stays
 	}
+	copy(entries[n:], spare[:moved])
 	return entries[:n], entries[n:]
 }
 

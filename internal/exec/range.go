@@ -21,6 +21,9 @@ const (
 	samplesPerBound   = 32
 )
 
+// SampleStride returns the gap between the samples of so many bytes that are enough to choose count bounds from.
+func SampleStride(bytes int64, count int) int64 { return bytes / int64(2*samplesPerBound*count) }
+
 // A sampler picks rows with a chance that follows their size, so that ranges hold equal bytes. It always picks the first.
 type sampler struct {
 	strideBytes, skipBytes int64
@@ -50,7 +53,7 @@ func (s *sampler) pick(b *vector.Batch) []int32 {
 
 // newSamplingRouter writes the sample's keys alone. Its other columns are blank, so that wide rows are not held twice.
 func newSamplingRouter(n *plan.Exchange, w *exchange.Writer) Consumer {
-	columns, keys := n.Columns(), keyColumns(n.Order)
+	columns, keys := n.Columns(), plan.KeyColumns(n.Order)
 	s, sample := sampler{strideBytes: sampleStrideBytes}, vector.NewBatch(len(columns))
 	var partitions []int32
 	return func(b *vector.Batch) error {
@@ -72,15 +75,15 @@ func newSamplingRouter(n *plan.Exchange, w *exchange.Writer) Consumer {
 	}
 }
 
-// ChooseBounds returns up to count keys that cut the rows of a Sampled exchange into even ranges.
-func (e *Env) ChooseBounds(ctx context.Context, s *Shuffle, count int) (bounds *plan.Values, err error) {
+// ChooseBounds returns up to count keys that cut into even ranges the rows of which the last partition of s is a sample.
+func (e *Env) ChooseBounds(ctx context.Context, s *Shuffle, keys []plan.SortKey, count int) (bounds *plan.Values, err error) {
 	p := &Pipeline{ctx: ctx, env: e, mem: e.Memory.Child()}
 	defer func() { err = errors.Join(err, p.Close()) }()
-	return chooseBounds(p.newSpanReader(s), plan.Span{First: 1, End: 2}, s.Node.Order, count)
+	return chooseBounds(p.newSpanReader(s), plan.Span{First: s.Node.Partitions - 1, End: s.Node.Partitions}, keys, count)
 }
 
 func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int) (*plan.Values, error) {
-	p, bounds, size := r.p, &plan.Values{Output: keyColumns(keys)}, r.shuffle.sizeOf(span)
+	p, bounds, size := r.p, &plan.Values{Output: plan.KeyColumns(keys)}, r.shuffle.sizeOf(span)
 	sample, picker := rows.NewStore(p.mem, plan.Kinds(bounds.Output)), newPicker(r.shuffle.Node.Columns(), bounds.Output)
 	defer sample.Free()
 	// Long keys get a smaller sample, so that it fits in memory.
@@ -150,14 +153,16 @@ func newRangeRouter(s *Shuffle, w *exchange.Writer) Consumer {
 		}
 		r.levels = append(r.levels, level)
 	}
-	weigh := func(*vector.Batch, []int32) {}
+	byGroup := func(*vector.Batch, []int32) {}
 	if s.census != nil {
-		weigh = s.census.newCounter(plan.Position(n.Columns(), n.Ranks.Weight.ID))
+		byGroup = s.census.newCounter(plan.Position(n.Columns(), n.Ranks.Weight.ID))
+	} else if n.Ranks != nil {
+		byGroup = newFence(s).reroute
 	}
 	var partitions []int32
 	return func(b *vector.Batch) error {
 		r.route(b, vector.Sized(&partitions, b.Rows))
-		weigh(b, partitions)
+		byGroup(b, partitions)
 		return w.WriteTo(b, partitions)
 	}
 }

@@ -47,7 +47,7 @@ func (q *query) preAggregate(ctx context.Context, f *fragment, partial *plan.Agg
 	if !joins || j.Kind != plan.InnerJoin || len(j.Keys) == 0 {
 		return f, partial, nil
 	}
-	if _, isShuffled := j.Right.(*plan.Shuffled); !isShuffled {
+	if _, isShuffled := j.Right.(*plan.Shuffled); !isShuffled || !aqe.CanAggregateBelow(partial) {
 		return f, partial, nil
 	}
 	decision := aqe.PreAggregate(f.pairs, f.reads[0].Measured.Rows+f.reads[1].Measured.Rows, q.Adaptive)

@@ -28,7 +28,7 @@ func (q *query) openRanges(ctx context.Context, f *fragment, x plan.Exchange) (*
 		f.waves, f.decisions = []aqe.Wave{{{{Source: plan.Span{End: 1}}}}}, decisions
 		return f, nil
 	}
-	if x.Bounds, err = q.env.ChooseBounds(ctx, all, min(ranges-1, exec.MaxBounds)); err != nil {
+	if x.Bounds, err = q.env.ChooseBounds(ctx, all, x.Order, min(ranges-1, exec.MaxBounds)); err != nil {
 		return nil, err
 	}
 	x.Partitions = 2*len(x.Bounds.Rows) + 1

@@ -11,16 +11,18 @@ type Aggregate struct {
 	Partial bool
 }
 
-// An AggregateCall is one aggregate function of an input column.
+// An AggregateCall is one aggregate function of an input column. It passes over NULLs.
 type AggregateCall struct {
 	Func     AggregateFunc
 	Arg      Column // zero for CountRows
 	Distinct bool
-	Fraction Fraction // of a quantile
+	Fraction Fraction  // of a quantile; its direction also breaks the ties of Mode
+	Order    []SortKey // of Concat
 	Output   Column
 }
 
 // An AggregateFunc is a primitive aggregate. The binder builds others, such as avg, from these.
+// Until Mode, the results for two sets of rows merge into that for both.
 type AggregateFunc uint8
 
 // The aggregate functions.
@@ -31,6 +33,16 @@ const (
 	Sum
 	Min
 	Max
+	Product
+	BitAnd
+	BitOr
+	BitXor
+	Moments    // a function.Moments, of doubles or of a function.Pair
+	FirstLeast // of the function.Keyed values with the least key, the first
+	LastLeast
+	Concat       // the bytes of strings, end to end
+	ConcatPlaced // likewise, of function.Placed strings, which know their place in the result
+	Mode
 	QuantileDisc
 	QuantileBelow // the two values that a continuous quantile lies between
 	QuantileAbove
@@ -44,17 +56,30 @@ func (f AggregateFunc) Merge() AggregateFunc {
 	return f
 }
 
+// NeedsValues reports whether f needs each of its values, rather than a state of fixed size.
+func (f AggregateFunc) NeedsValues() bool { return f >= Concat }
+
+// KeepsOrder reports whether the order of its rows shows in f's result.
+func (f AggregateFunc) KeepsOrder() bool { return f >= FirstLeast && f <= Concat }
+
+// IgnoresRepeats reports whether f gives the same result however many times each value comes.
+func (f AggregateFunc) IgnoresRepeats() bool {
+	return f == Min || f == Max || f == BitAnd || f == BitOr || f == FirstLeast || f == LastLeast
+}
+
 // Inputs returns the columns that the call reads.
 func (c AggregateCall) Inputs() []Column {
 	if c.Func == CountRows {
 		return nil
 	}
-	return []Column{c.Arg}
+	return append([]Column{c.Arg}, KeyColumns(c.Order)...)
 }
 
 func (c AggregateCall) String() string {
 	name := [...]string{
-		CountRows: "count", Count: "count", AddCounts: "sum", Sum: "sum", Min: "min", Max: "max",
+		CountRows: "count", Count: "count", AddCounts: "sum", Sum: "sum", Min: "min", Max: "max", Product: "product",
+		BitAnd: "bit_and", BitOr: "bit_or", BitXor: "bit_xor", Moments: "moments", FirstLeast: "first", LastLeast: "last",
+		Concat: "concat", ConcatPlaced: "concat", Mode: "mode",
 		QuantileDisc: "quantile_disc", QuantileBelow: "quantile_below", QuantileAbove: "quantile_above",
 	}[c.Func]
 	switch {

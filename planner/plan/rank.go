@@ -11,6 +11,8 @@ import (
 type Fraction struct {
 	Value float64
 	Scale int64
+	// Descending counts from the greatest value.
+	Descending bool
 }
 
 // IsQuantile reports whether f picks the value at some rank.
@@ -18,6 +20,9 @@ func (f AggregateFunc) IsQuantile() bool { return f >= QuantileDisc }
 
 // Rank returns the position, from 0, that a quantile function picks among n values.
 func (q Fraction) Rank(f AggregateFunc, n int64) int64 {
+	if q.Descending {
+		return n - 1 - Fraction{Value: q.Value, Scale: q.Scale}.Rank(f, n)
+	}
 	switch between := float64(n-1) * q.Value; {
 	case f == QuantileBelow:
 		return int64(math.Floor(between))
@@ -37,4 +42,7 @@ type Ranks struct {
 	Weight    Column
 	// Picks are quantile calls without an Arg. Each Output is a boolean.
 	Picks []AggregateCall
+	// Apart, for a window, has a range exchange keep each group that it cuts apart from all others, and weigh nothing.
+	// Partition 4i then holds whole groups, and the next three hold the group of bound i: below, at and above it.
+	Apart bool
 }

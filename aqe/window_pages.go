@@ -1,0 +1,154 @@
+package aqe
+
+import (
+	"math"
+
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/planner/plan"
+)
+
+const (
+	// pageRows is about the most rows that a window sorts and computes near the cache.
+	pageRows = 32 << 10
+	// A partition of up to leastCutRows is not worth another exchange, and one of over mostUncutRows always is.
+	leastCutRows, mostUncutRows = 64 << 10, 256 << 10
+)
+
+// A PageCost is the memory that a window takes for a page: so many copies of its rows, and more for each row.
+type PageCost struct{ Copies, RowBytes int64 }
+
+// A Paging is how large a window's pages should be, and may be.
+type Paging struct {
+	PageCost
+	settings             Settings
+	targetRows, mostRows int64
+}
+
+// A Range is a partition of an exchange that holds a window's rows.
+type Range struct {
+	exchange.Size
+	Exchange, Partition int
+	// Group, unless it is zero, numbers the one partition of the window that it holds some of.
+	Group int
+	// Tied says that all its keys are equal, so that it can be cut anywhere.
+	Tied bool
+}
+
+// NewPaging returns the sizes for a window over so many rows. Without the salt rule, only memory cuts a partition.
+func NewPaging(rows int64, cost PageCost, s Settings) Paging {
+	p := Paging{PageCost: cost, settings: s, targetRows: pageRows}
+	p.mostRows = min(max(rows/int64(2*s.Parallelism), leastCutRows), mostUncutRows)
+	switch {
+	case s.ForceSplit:
+		p.targetRows = min(max(rows/16, 1), pageRows)
+		p.mostRows = 3 * p.targetRows
+	case !s.Allows(SaltRule):
+		p.mostRows = math.MaxInt32
+	}
+	return p
+}
+
+func (p Paging) bytes(size exchange.Size) int64 { return p.Copies*size.Bytes + p.RowBytes*size.Rows }
+
+// Overflows reports whether some rows are too many for one page.
+func (p Paging) Overflows(size exchange.Size) bool {
+	return size.Rows > p.mostRows || size.Rows > 1 && p.bytes(size) > p.settings.TaskBytes
+}
+
+// Count returns how many pages some rows should make.
+func (p Paging) Count(size exchange.Size) int {
+	return int(max((size.Rows-1)/p.targetRows, p.bytes(size)/(p.settings.TaskBytes/2))) + 1
+}
+
+// Pages packs small neighbours among some ranges, which are in order, and cuts the tied ones that are large.
+// No other may overflow. Boundaries returns the rows that cut a range into at most n of equal bytes.
+func (p Paging) Pages(ranges []Range, boundaries func(r Range, n int) []int64) (pages []plan.Page) {
+	var groups []int // of each page
+	for len(ranges) > 0 {
+		r, taken := ranges[0], 1
+		for size := r.Size; taken < len(ranges); taken++ {
+			next := ranges[taken]
+			if size = size.Plus(next.Size); r.Rows == 0 || next.Exchange != r.Exchange || next.Partition != r.Partition+taken ||
+				next.Rows > 0 && (next.Group != r.Group || p.Count(size) > 1) {
+				break
+			}
+			r.Size, r.Tied = size, r.Tied && next.Rows == 0
+		}
+		for _, span := range p.cut(r, taken, boundaries) {
+			pages, groups = append(pages, plan.Page{Exchange: r.Exchange, Span: span, Rows: r.Rows, Tied: r.Tied}), append(groups, r.Group)
+			if span.EndRow > 0 {
+				pages[len(pages)-1].Rows = span.EndRow - span.FirstRow
+			}
+		}
+		ranges = ranges[taken:]
+	}
+	for first, end := 0, 0; first < len(pages); first = end {
+		for end++; end < len(pages) && groups[first] != 0 && groups[end] == groups[first]; {
+			end++
+		}
+		for i := first; i < end; i++ {
+			pages[i].First, pages[i].End = first, end
+		}
+	}
+	return pages
+}
+
+// cut returns the spans of a range that starts so many partitions: one, unless it is empty, or tied and large.
+func (p Paging) cut(r Range, partitions int, boundaries func(r Range, n int) []int64) (spans []plan.Span) {
+	switch count := p.Count(r.Size); {
+	case r.Rows == 0:
+	case !r.Tied || count == 1:
+		spans = append(spans, plan.Span{First: r.Partition, End: r.Partition + partitions})
+	default:
+		// Equal bytes may be very unequal rows.
+		rows, most := boundaries(r, count), min(2*p.targetRows, max(p.settings.TaskBytes/2/p.RowBytes, 1))
+		for i, end := range rows[1:] {
+			for first := rows[i]; first < end; first += most {
+				spans = append(spans, plan.Span{First: r.Partition, End: r.Partition + 1, FirstRow: first, EndRow: min(first+most, end)})
+			}
+		}
+	}
+	return spans
+}
+
+// PageTasks returns tasks that take some of the pages, in order.
+func PageTasks(pages []plan.Page, wanted func(plan.Page) bool, s Settings) Wave {
+	var total int64
+	for _, page := range pages {
+		if wanted(page) {
+			total += page.Rows
+		}
+	}
+	p := s.newPacker(float64(total))
+	for i, page := range pages {
+		if wanted(page) {
+			p.add(plan.Slice{Source: plan.Span{First: i, End: i + 1}}, float64(page.Rows))
+		}
+	}
+	return p.wave
+}
+
+// SaltWindow reports how a window's partitions were cut.
+func SaltWindow(pages []plan.Page, s Settings) Decision {
+	var total, largest, open int64
+	var cut, ranges int
+	for i, page := range pages {
+		if total += page.Rows; !page.IsCut() {
+			continue
+		}
+		if open += page.Rows; i+1 == page.End {
+			if cut++; open > largest {
+				largest, ranges = open, page.End-page.First
+			}
+			open = 0
+		}
+	}
+	switch {
+	case cut > 0:
+		return SaltRule.decide(true, "the window's largest partition holds %.0f%% of %s rows, and is cut by its order into %d ranges; %d partitions are cut in all",
+			percent(largest, total), countOf(total), ranges, cut)
+	case !s.Allows(SaltRule):
+		return SaltRule.disabled()
+	}
+	return SaltRule.decide(false, "each partition of the window's %s rows fits one task", countOf(total))
+}

@@ -1,0 +1,71 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/shufsql/shufsql/internal/function"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
+)
+
+// cutOrdered rewrites each Concat that has an order. A running sum of lengths, in a window with that order, tells each
+// string where it belongs. The strings can then be joined in any order, and a hot group is cut as a window's is.
+func (p *planner) cutOrdered(n *plan.Aggregate, input plan.Node) plan.Node {
+	placed, finishes := &plan.Aggregate{Keys: n.Keys, Calls: slices.Clone(n.Calls)}, map[plan.ColumnID]*plan.Expr{}
+	for first, model := range n.Calls {
+		if placed.Calls[first].Order == nil {
+			continue
+		}
+		var calls []*plan.AggregateCall
+		for i := range placed.Calls {
+			if call := &placed.Calls[i]; slices.Equal(call.Order, model.Order) {
+				calls = append(calls, call)
+			}
+		}
+		input = p.placeStrings(placed, calls, input)
+	}
+	for i, call := range n.Calls {
+		if call.Order != nil {
+			finishes[call.Output.ID] = function.WithoutBytes(placed.Calls[i].Output.Ref(), function.PlaceBytes, call.Output.Type)
+		}
+	}
+	return finished(p.cutAggregate(placed, input, 0), n.Columns(), finishes)
+}
+
+// placeStrings restates some calls of n that have the same order, and returns the input that they then need.
+func (p *planner) placeStrings(n *plan.Aggregate, calls []*plan.AggregateCall, input plan.Node) plan.Node {
+	for _, call := range calls {
+		if call.Distinct {
+			number := p.ids.NewColumn("repeat", types.BigInt)
+			repeats := plan.Numbered(input, plan.Inputs(plan.Refs(append(slices.Clone(n.Keys), call.Arg))...), nil, number)
+			once := plan.Extend(p.windowFor(n, repeats, input), p.ids)
+			call.Arg = once.Column(onlyIf(plan.Test(plan.Equal, number.Ref(), plan.Int(1)), call.Arg.Ref()))
+			input = once.Node()
+		}
+	}
+	sized, ends := plan.Extend(input, p.ids), &plan.Window{Partition: n.Keys, Order: calls[0].Order}
+	for _, call := range calls {
+		ends.Calls = append(ends.Calls, plan.WindowCall{
+			Func: plan.FrameAggregate, Aggregate: plan.Sum, Arg: sized.Column(function.ByteCount(call.Arg.Ref())),
+			Frame: plan.Frame{End: plan.Bound{Unit: plan.ByRows}}, Output: p.ids.NewColumn("end", types.HugeInt),
+		})
+		call.Order = nil
+	}
+	above := plan.Extend(p.windowFor(n, ends, sized.Node()), p.ids)
+	for i, call := range calls {
+		arg := above.Column(function.Placed(call.Arg.Ref(), ends.Calls[i].Output.Ref()))
+		*call = plan.AggregateCall{Func: plan.ConcatPlaced, Arg: arg, Output: p.ids.NewColumn(call.Output.Name, arg.Type)}
+	}
+	return above.Node()
+}
+
+// windowFor cuts a window over input that passes on only what an aggregate reads.
+func (p *planner) windowFor(n *plan.Aggregate, w *plan.Window, input plan.Node) plan.Node {
+	needed := slices.Clone(n.Keys)
+	for _, call := range n.Calls {
+		needed = append(needed, call.Inputs()...)
+	}
+	input = plan.Keep(input, among(input.Columns(), slices.Concat(needed, plan.KeyColumns(w.Keys()), w.CallInputs())))
+	w.Unread = without(input.Columns(), needed)
+	return p.exchangeForWindow(w, input)
+}
