@@ -15,6 +15,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/exchange"
@@ -56,6 +57,8 @@ type Options struct {
 	Dialect Dialect
 	// AllowAnyPath lets SQL name files, as in FROM 'path'. Otherwise it reads only registered tables.
 	AllowAnyPath bool
+	// AllowWrites lets COPY write wherever the process may. Otherwise the engine writes only in its spill folders.
+	AllowWrites bool
 }
 
 // An Engine runs queries. It is safe for concurrent use.
@@ -64,6 +67,7 @@ type Engine struct {
 	budget    budget
 	pool      *memory.Pool
 	admission *sched.Admission
+	writers   *semaphore.Weighted // bytes that COPY may reserve
 
 	definitions definitions
 	storage     temp.Storage
@@ -116,6 +120,7 @@ func Open(options Options) (*Engine, error) {
 	options.SpillDirs = slices.Clone(options.SpillDirs)
 	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads), tables: map[string]registration{}}
 	e.pool, e.admission = memory.NewPool(e.budget.poolBytes), sched.NewAdmission()
+	e.writers = semaphore.NewWeighted(e.budget.poolBytes / writersShare)
 	for _, key := range slices.Sorted(maps.Keys(options.Settings)) {
 		if err := e.Set(key, options.Settings[key]); err != nil {
 			return nil, err

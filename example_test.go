@@ -27,7 +27,7 @@ func Example() {
 	check(err)
 	defer result.Release()
 	// A Result is an array.RecordReader.
-	check(arrowio.WriteCSV(os.Stdout, result))
+	check(arrowio.Output{Format: arrowio.CSVOutput}.Write(os.Stdout, arrowio.RowsOf(result)))
 
 	for _, stage := range result.Profile().Stages {
 		for _, decision := range stage.Decisions {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,6 +12,7 @@ import (
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/internal/sched"
 	"github.com/shufsql/shufsql/planner"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -46,7 +46,7 @@ func (e *Engine) execute(ctx context.Context, statement sql.Statement, arguments
 		return nil, err
 	}
 	var command sql.Command
-	if err := guarded(func() (err error) { command, err = x.bind(statement, arguments); return err }); err != nil {
+	if err := guard.Run(func() (err error) { command, err = x.bind(statement, arguments); return err }); err != nil {
 		return nil, x.end(err)
 	}
 	switch command := command.(type) {
@@ -55,17 +55,7 @@ func (e *Engine) execute(ctx context.Context, statement sql.Statement, arguments
 	case *sql.Explain:
 		return x.stream(&Result{schema: planSchema, isPlan: true}, func(yield sink) error { return x.explain(command, yield) }), nil
 	}
-	return x.finished(x.end(guarded(func() error { return x.perform(command) }))), nil
-}
-
-// guarded turns a panic into an error, so that a bug of ours does not end the host program.
-func guarded(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return f()
+	return x.finished(x.end(guard.Run(func() error { return x.perform(command) }))), nil
 }
 
 func (e *Engine) begin(ctx context.Context) (*execution, error) {
@@ -117,6 +107,8 @@ func (x *execution) perform(command sql.Command) error {
 		return x.create(command)
 	case *sql.Insert:
 		return x.insert(x.names.find(command.Table.Name()).rows, command.Query)
+	case *sql.Copy:
+		return x.copyTo(command)
 	case *sql.Drop:
 		return x.drop(command)
 	}
@@ -165,19 +157,23 @@ func widest(root plan.Node) (columns int) {
 // prepare wires a query to the engine's memory, disks and settings.
 func (x *execution) prepare(columns int) (*exec.Env, sched.Config) {
 	e, s := x.engine, x.settings
-	b, disabled := x.budget, s.disabled()
+	b, adaptive := x.budget, x.adaptive()
 	env := &exec.Env{
 		Config: exec.Config{
 			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
-			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(disabled, aqe.CombineRule),
+			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(adaptive.Disabled, aqe.CombineRule),
 		},
 		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: exchange.NewDisk(e.options.SpillDirs, s.maxSpillBytes), Tables: x.names.tables,
 	}
 	return env, sched.Config{
-		Adaptive: aqe.Settings{
-			Disabled: disabled, Parallelism: cmp.Or(s.parallelism, b.threads), MemoryBytes: b.poolBytes, TaskBytes: b.taskBytes,
-			Partitions: s.partitions, ForceSplit: s.forceSplit,
-		},
-		Admission: e.admission, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
+		Adaptive: adaptive, Admission: e.admission, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
+	}
+}
+
+func (x *execution) adaptive() aqe.Settings {
+	s, b := x.settings, x.budget
+	return aqe.Settings{
+		Disabled: s.disabled(), Parallelism: cmp.Or(s.parallelism, b.threads), MemoryBytes: b.poolBytes, TaskBytes: b.taskBytes,
+		Partitions: s.partitions, ForceSplit: s.forceSplit,
 	}
 }

@@ -111,7 +111,9 @@ func (h *harness) checkIdle() {
 
 func writeParquet(t *testing.T, path string, records array.RecordReader, groupRows int) {
 	t.Helper()
-	must(t, arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.RowGroups{Rows: groupRows}.WriteParquet(w, records) }))
+	must(t, arrowio.WriteFile(path, func(w io.Writer) error {
+		return arrowio.Output{Format: arrowio.ParquetOutput, RowGroupRows: groupRows}.Write(w, arrowio.RowsOf(records))
+	}))
 }
 
 func decisions(p *shufsql.Profile) (all []profile.Decision) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/shufsql/shufsql/internal/guard"
 )
 
 var errResultClosed = errors.New("the result was closed")
@@ -44,7 +46,7 @@ func (x *execution) stream(r *Result, run func(yield sink) error) *Result {
 	}
 	go func() {
 		defer close(r.records)
-		r.err = x.end(guarded(func() error { return run(yield) }))
+		r.err = x.end(guard.Run(func() error { return run(yield) }))
 		r.profile, r.rowsAffected = x.profile, x.rowsAffected
 	}()
 	return r

@@ -33,13 +33,16 @@ func loadRows(b *vector.Batch, record arrow.RecordBatch, from, to int) {
 // SpellRows calls visit with the first limit rows, each value spelled as DuckDB spells it, and
 // returns the number of all rows. The slice is reused between calls.
 func SpellRows(records array.RecordReader, limit int64, visit func(row []string)) (rows int64, err error) {
-	columns, err := columnTypes(records.Schema())
+	return RowsOf(records).spell(limit, visit)
+}
+
+func (r Rows) spell(limit int64, visit func(row []string)) (rows int64, err error) {
+	columns, err := columnTypes(r.Schema)
 	if err != nil {
 		return 0, err
 	}
 	batch, texts := vector.NewBatch(len(columns)), make([]string, len(columns))
-	for records.Next() {
-		record := records.RecordBatch()
+	err = r.Each(func(record arrow.RecordBatch) error {
 		loadRows(batch, record, 0, int(min(record.NumRows(), max(limit-rows, 0))))
 		for row := range batch.Rows {
 			for i, v := range batch.Columns {
@@ -48,6 +51,7 @@ func SpellRows(records array.RecordReader, limit int64, visit func(row []string)
 			visit(texts)
 		}
 		rows += record.NumRows()
-	}
-	return rows, records.Err()
+		return nil
+	})
+	return rows, err
 }

@@ -1,135 +1,82 @@
 package arrowio
 
 import (
-	"context"
-	"io"
-	"runtime"
-	"strconv"
+	"cmp"
+	"errors"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/shufsql/shufsql/types"
-	"github.com/shufsql/shufsql/vector"
 )
 
-// WriteCSV writes a header and then the rows, spelled and quoted as DuckDB does: NULL is an empty
-// field and the empty string is "". It writes nothing if the reader fails before its first record.
-//
-// Records are formatted on all cores, two for each at most, and written in order.
-func WriteCSV(w io.Writer, records array.RecordReader) error {
-	columns, err := columnTypes(records.Schema())
-	if err != nil {
-		return err
-	}
-	more := records.Next()
-	if !more && records.Err() != nil {
-		return records.Err()
-	}
-	if _, err := w.Write(csvHeader(records.Schema())); err != nil {
-		return err
-	}
+// A CSVStyle is how the CSV and TSV formats look. The zero style is DuckDB's: with a header,
+// NULL as an empty field, and the empty string as "".
+type CSVStyle struct {
+	Delimiter     string // a comma, or a tab for TSV
+	Quote, Escape byte   // a double quote, and Quote
+	Null          string
+	NoHeader      bool
+	QuoteAll      bool // except NULL
+}
 
-	group, failed := errgroup.WithContext(context.Background())
-	// Each formatter waits for the turn that the one before it passes on.
-	turn := make(chan struct{})
-	close(turn)
-	idle := make(chan *csvFormatter, 2*runtime.GOMAXPROCS(0))
-	for range cap(idle) {
-		idle <- &csvFormatter{columns: columns, batch: vector.NewBatch(len(columns))}
+// complete returns the style with its defaults filled in.
+func (s CSVStyle) complete(format OutputFormat) (CSVStyle, error) {
+	if s.Delimiter == "" && format == TSVOutput {
+		s.Delimiter = "\t"
 	}
-	for ; more; more = records.Next() {
-		var f *csvFormatter
-		select {
-		case f = <-idle:
-		case <-failed.Done():
-			return group.Wait()
+	s.Delimiter, s.Quote = cmp.Or(s.Delimiter, ","), cmp.Or(s.Quote, '"')
+	s.Escape = cmp.Or(s.Escape, s.Quote)
+	reserved := string([]byte{s.Quote, s.Escape, '\r', '\n'})
+	if strings.ContainsAny(reserved[:2], "\r\n") || strings.ContainsAny(s.Delimiter+s.Null, reserved) || strings.Contains(s.Null, s.Delimiter) {
+		return s, errors.New("the delimiter, the quote and the text of NULL must not contain each other or a line break")
+	}
+	return s, nil
+}
+
+func (s CSVStyle) layout(schema *arrow.Schema, columns []types.Type) textLayout {
+	// Some readers take # to start a comment.
+	q := &csvQuoter{CSVStyle: s}
+	for _, c := range []byte{s.Delimiter[0], s.Quote, '\n', '\r', '#'} {
+		q.special[c] = true
+	}
+	// In the usual styles only text can need quotes.
+	usual := !s.QuoteAll && s.Null == "" && s.Quote == '"' && len(s.Delimiter) == 1 && strings.Contains(",;|\t", s.Delimiter)
+	layout := textLayout{before: separators(len(columns), "", s.Delimiter, "\n"), null: s.Null, speller: func(column int) speller {
+		t := columns[column]
+		if usual && t.Kind() != types.StringKind {
+			return spellerOf(t, t.Append)
 		}
-		record, mine, next := records.RecordBatch(), turn, make(chan struct{})
-		record.Retain()
-		turn = next
-		group.Go(func() error {
-			text := f.format(record)
-			record.Release()
-			select {
-			case <-mine:
-			case <-failed.Done():
-				return nil
-			}
-			if _, err := w.Write(text); err != nil {
-				return err
-			}
-			close(next)
-			idle <- f
-			return nil
-		})
+		return escaping(t, q.append)
+	}}
+	if !s.NoHeader {
+		layout.head = layout.header(schema, q.append)
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return records.Err()
+	return layout
 }
 
-func csvHeader(schema *arrow.Schema) (line []byte) {
-	for i, field := range schema.Fields() {
-		if i > 0 {
-			line = append(line, ',')
-		}
-		line = appendCSVText(line, field.Name)
-	}
-	return append(line, '\n')
+type csvQuoter struct {
+	CSVStyle
+	special [256]bool // the bytes that make a field need quotes
 }
 
-// A csvFormatter holds the buffers for formatting one record at a time.
-type csvFormatter struct {
-	columns []types.Type
-	batch   *vector.Batch
-	text    []byte
-}
-
-func (f *csvFormatter) format(record arrow.RecordBatch) []byte {
-	loadRows(f.batch, record, 0, int(record.NumRows()))
-	text := f.text[:0]
-	for row := range f.batch.Rows {
-		for i, v := range f.batch.Columns {
-			if i > 0 {
-				text = append(text, ',')
-			}
-			switch t := f.columns[i]; {
-			case v.IsNull(row):
-			case t == types.Varchar:
-				text = appendCSVText(text, v.Strings()[row])
-			case t == types.Blob:
-				text = appendCSVText(text, t.Format(v.Value(row)))
-			case t.IsInteger() && v.Kind == types.IntKind:
-				text = strconv.AppendInt(text, v.Ints[row], 10)
-			default:
-				text = t.Append(text, v.Value(row))
-			}
-		}
-		text = append(text, '\n')
-	}
-	f.text = text
-	return text
-}
-
-// csvSpecial marks the bytes that make a field need quotes. Some readers take # to start a comment.
-var csvSpecial = [256]bool{',': true, '"': true, '\n': true, '\r': true, '#': true}
-
-func appendCSVText(dst []byte, s string) []byte {
+func (q *csvQuoter) append(dst []byte, text string) []byte {
 	plain := 0
-	for plain < len(s) && !csvSpecial[s[plain]] {
+	for plain < len(text) && !q.special[text[plain]] {
 		plain++
 	}
-	if plain == len(s) && s != "" {
-		return append(dst, s...)
+	if plain == len(text) && text != q.Null && !q.QuoteAll {
+		return append(dst, text...)
 	}
-	dst = append(append(dst, '"'), s[:plain]...)
-	for _, c := range []byte(s[plain:]) {
-		if dst = append(dst, c); c == '"' {
-			dst = append(dst, c)
+	dst = append(dst, q.Quote)
+	if strings.IndexByte(text, q.Quote) < 0 && (q.Escape == q.Quote || strings.IndexByte(text, q.Escape) < 0) {
+		return append(append(dst, text...), q.Quote)
+	}
+	for _, c := range []byte(text) {
+		if c == q.Quote || c == q.Escape {
+			dst = append(dst, q.Escape)
 		}
+		dst = append(dst, c)
 	}
-	return append(dst, '"')
+	return append(dst, q.Quote)
 }

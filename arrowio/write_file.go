@@ -18,6 +18,8 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	target, mode := path, fs.FileMode(0o666)
 	switch {
+	case strings.Contains(path, "://"):
+		return fmt.Errorf("%s: writing to a URL is not supported", path)
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
@@ -26,7 +28,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		if err != nil {
 			return err
 		}
-		return writeAndClose(f, write)
+		return writeAndClose(f, func(w io.Writer) error { return write(Harmless(w)) })
 	default:
 		mode = old.Mode().Perm()
 		if target, err = filepath.EvalSymlinks(path); err != nil {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 
@@ -19,20 +18,16 @@ const (
 	maxCellBytes = 8 * maxCellWidth // combining marks have no width
 )
 
-// WriteTable draws the rows for a person at a terminal. It shows the first 1,000 and says how many
+// writeTable draws the rows for a person at a terminal. It shows the first 1,000 and says how many
 // there were, ends a long value with "…", and escapes control characters.
-func WriteTable(w io.Writer, records array.RecordReader) error {
-	columns, err := columnTypes(records.Schema())
-	if err != nil {
-		return err
-	}
+func writeTable(w io.Writer, result Rows, columns []types.Type) error {
 	g := grid{columns: columns, widths: make([]int, len(columns))}
 	names := make([]string, len(columns))
 	for i := range names {
-		names[i] = records.Schema().Field(i).Name
+		names[i] = result.Schema.Field(i).Name
 	}
 	g.add(names)
-	rows, err := SpellRows(records, maxTableRows, g.add)
+	rows, err := result.spell(maxTableRows, g.add)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package arrowio_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/types"
@@ -61,19 +64,57 @@ func counting(t *testing.T, batches int, last error) array.RecordReader {
 	return jsonRecords(t, []arrow.Field{nullable("n", types.BigInt)}, last, texts...)
 }
 
-type resultWriter = func(io.Writer, array.RecordReader) error
-
-func written(t *testing.T, write resultWriter, records array.RecordReader) string {
+func written(t *testing.T, o arrowio.Output, records array.RecordReader) string {
 	t.Helper()
 	var out strings.Builder
-	if err := write(&out, records); err != nil {
+	if err := o.Write(&out, arrowio.RowsOf(records)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
+func TestTextFormats(t *testing.T) {
+	fields := []arrow.Field{nullable("user_id", types.Integer), nullable("s", types.Varchar), nullable("S", types.List(types.Date))}
+	const rows = `[{"user_id": 1, "s": "a|_b_\t<i>\n\"", "S": ["2020-01-02", null]}, {"s": "N"}]`
+	const first, second = `{"user_id":1,"s":"a|_b_\t<i>\n\"","S_1":["2020-01-02",null]}`, `{"user_id":null,"s":"N","S_1":null}`
+	for _, c := range []struct {
+		format arrowio.OutputFormat
+		style  arrowio.CSVStyle
+		want   string
+	}{
+		{format: arrowio.TSVOutput, want: "user_id\ts\tS\n1\t\"a|_b_\t<i>\n\"\"\"\t[2020-01-02, NULL]\n\tN\t\n"},
+		{arrowio.CSVOutput, arrowio.CSVStyle{Delimiter: "-", Escape: '\\', Null: "N", NoHeader: true}, "1-\"a|_b_\t<i>\n\\\"\"-\"[2020-01-02, NULL]\"\nN-\"N\"-N\n"},
+		{format: arrowio.JSONLinesOutput, want: first + "\n" + second + "\n"},
+		{format: arrowio.JSONOutput, want: "[\n\t" + first + ",\n\t" + second + "\n]\n"},
+		{format: arrowio.MarkdownOutput, want: "| user_id | s | S |\n|--:|---|---|\n" + `| 1 | a\|\_b\_\\t\<i\>\\n" | \[2020-01-02, NULL\] |` + "\n| NULL | N | NULL |\n"},
+	} {
+		if got := written(t, arrowio.Output{Format: c.format, CSV: c.style}, jsonRecords(t, fields, nil, "[]", rows)); got != c.want {
+			t.Errorf("%s: got\n%swant\n%s", c.format, got, c.want)
+		}
+	}
+	if got := written(t, arrowio.Output{Format: arrowio.JSONOutput}, jsonRecords(t, fields, nil)); got != "[\n]\n" {
+		t.Errorf("no rows give %q", got)
+	}
+}
+
+func TestCompressedTextIsOneStream(t *testing.T) {
+	plain := written(t, arrowio.Output{Format: arrowio.JSONOutput}, counting(t, 1000, nil))
+	for codec, open := range map[arrowio.Codec]func(io.Reader) (io.Reader, error){
+		arrowio.Gzip: func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+		arrowio.Zstd: func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
+	} {
+		r, err := open(strings.NewReader(written(t, arrowio.Output{Format: arrowio.JSONOutput, Codec: codec}, counting(t, 1000, nil))))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := io.ReadAll(r); string(got) != plain || !json.Valid(got) {
+			t.Errorf("%s: got %d bytes, want %d: %v", codec, len(got), len(plain), err)
+		}
+	}
+}
+
 func TestCSVQuoting(t *testing.T) {
-	got := written(t, arrowio.WriteCSV, jsonRecords(t, []arrow.Field{nullable("a,b", types.Varchar), nullable("x", types.Double), nullable("raw", types.Blob)}, nil,
+	got := written(t, arrowio.Output{Format: arrowio.CSVOutput}, jsonRecords(t, []arrow.Field{nullable("a,b", types.Varchar), nullable("x", types.Double), nullable("raw", types.Blob)}, nil,
 		`[{"a,b": "", "x": 1, "raw": ""}, {"a,b": null, "x": null, "raw": null}, {"a,b": "say \"hi\"\n", "x": 1e20, "raw": "ACw="}, {"a,b": "#1"}, {"a,b": " é "}]`))
 	want := `"a,b",x,raw
 "",1.0,""
@@ -94,13 +135,13 @@ func TestCSVKeepsOrder(t *testing.T) {
 	for n := range 5000 {
 		fmt.Fprintln(&want, n)
 	}
-	if written(t, arrowio.WriteCSV, counting(t, 500, nil)) != want.String() {
+	if written(t, arrowio.Output{Format: arrowio.CSVOutput}, counting(t, 500, nil)) != want.String() {
 		t.Error("the rows are missing or out of order")
 	}
 }
 
 func TestTableAlignsAndEscapes(t *testing.T) {
-	got := written(t, arrowio.WriteTable, jsonRecords(t, []arrow.Field{nullable("a\nb", types.Varchar), nullable("n", types.Integer)}, nil,
+	got := written(t, arrowio.Output{Format: arrowio.TableOutput}, jsonRecords(t, []arrow.Field{nullable("a\nb", types.Varchar), nullable("n", types.Integer)}, nil,
 		`[{"a\nb": "日本語", "n": 1}, {"a\nb": "\u001b[2J\u202e", "n": null}]`))
 	want := `┌───────────────┬──────┐
 │ a\nb          │    n │
@@ -116,11 +157,11 @@ func TestTableAlignsAndEscapes(t *testing.T) {
 }
 
 func TestTableIsBounded(t *testing.T) {
-	got := written(t, arrowio.WriteTable, counting(t, 123, nil))
+	got := written(t, arrowio.Output{Format: arrowio.TableOutput}, counting(t, 123, nil))
 	if !strings.Contains(got, "│ 999 │\n└") || !strings.Contains(got, "1,230 rows, of which the last 230 are left out") {
 		t.Errorf("the table ends with %q", got[len(got)-200:])
 	}
-	got = written(t, arrowio.WriteTable, jsonRecords(t, []arrow.Field{nullable("s", types.Varchar)}, nil, `[{"s": "`+strings.Repeat("x", 5000)+`"}]`))
+	got = written(t, arrowio.Output{Format: arrowio.TableOutput}, jsonRecords(t, []arrow.Field{nullable("s", types.Varchar)}, nil, `[{"s": "`+strings.Repeat("x", 5000)+`"}]`))
 	if !strings.Contains(got, "│ "+strings.Repeat("x", 199)+"… │") {
 		t.Errorf("the long value is not cut:\n%s", got)
 	}
@@ -137,8 +178,11 @@ func (d *fullDisk) Write(p []byte) (int, error) {
 }
 
 func TestWritersReportFailures(t *testing.T) {
-	for name, write := range map[string]resultWriter{"csv": arrowio.WriteCSV, "table": arrowio.WriteTable, "parquet": arrowio.RowGroups{}.WriteParquet} {
-		t.Run(name, func(t *testing.T) {
+	for _, format := range arrowio.OutputFormats {
+		write := func(w io.Writer, records array.RecordReader) error {
+			return arrowio.Output{Format: format}.Write(w, arrowio.RowsOf(records))
+		}
+		t.Run(string(format), func(t *testing.T) {
 			var out bytes.Buffer
 			if err := write(&out, counting(t, 0, errInjected)); !errors.Is(err, errInjected) || out.Len() > 0 {
 				t.Errorf("a reader that fails at once: got %v after %q", err, &out)
@@ -160,7 +204,9 @@ func TestWritersReportFailures(t *testing.T) {
 
 func TestParquetRowGroups(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "n.parquet")
-	if err := arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.RowGroups{Rows: 25}.WriteParquet(w, counting(t, 6, nil)) }); err != nil {
+	if err := arrowio.WriteFile(path, func(w io.Writer) error {
+		return arrowio.Output{Format: arrowio.ParquetOutput, RowGroupRows: 25}.Write(w, arrowio.RowsOf(counting(t, 6, nil)))
+	}); err != nil {
 		t.Fatal(err)
 	}
 	table, err := arrowio.OpenTable("n", []string{path})

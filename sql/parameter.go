@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -70,7 +71,8 @@ func descendants[T ast.Node](tree ast.Node) iter.Seq[T] {
 			if wanted, ok := node.(T); ok && !yield(wanted) {
 				return
 			}
-			waiting = append(waiting[1:], node.Children()...)
+			// The parser lists an absent query as a nil pointer.
+			waiting = append(waiting[1:], slices.DeleteFunc(node.Children(), func(n ast.Node) bool { return reflect.ValueOf(n).IsNil() })...)
 		}
 	}
 }

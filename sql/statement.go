@@ -47,6 +47,8 @@ func QueryOf(command Command) *Query {
 		return QueryOf(command.Command)
 	case *Insert:
 		return command.Query
+	case *Copy:
+		return command.Query
 	case *Create:
 		return command.Query
 	}
@@ -109,6 +111,8 @@ func (b *binder) statement(tree ast.Stmt) (Command, error) {
 		return &Reset{tree.Name}, b.refuse(feature{tree.Scope == ast.SetScopeVariable, "RESET VARIABLE"})
 	case *ast.InsertStatement:
 		return b.insert(tree)
+	case *ast.CopyStatement:
+		return b.copyTo(tree.Info)
 	case *ast.DropStatement:
 		return b.drop(tree)
 	case *ast.CreateStatement:

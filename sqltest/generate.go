@@ -1,6 +1,7 @@
 package sqltest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,7 +10,6 @@ import (
 	"path/filepath"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/sync/errgroup"
 
@@ -76,22 +76,24 @@ func (g generated) write(ctx context.Context, path string) error {
 		fields[i] = arrow.Field{Name: c.name, Type: c.sqlType.Arrow(), Nullable: true}
 	}
 	schema, batch := arrow.NewSchema(fields, nil), vector.NewBatch(len(fields))
-	records := array.ReaderFromIter(schema, func(yield func(arrow.RecordBatch, error) bool) {
+	rows := arrowio.Rows{Schema: schema, Each: func(yield func(arrow.RecordBatch) error) error {
 		for first := int64(0); first < g.rows; first += vector.MaxRows {
-			if ctx.Err() != nil {
-				yield(nil, ctx.Err())
-				return
-			}
 			g.fill(batch, first)
-			if !yield(batch.ToRecord(schema, memory.DefaultAllocator)) {
-				return
+			record, err := batch.ToRecord(schema, memory.DefaultAllocator)
+			if err == nil {
+				err = cmp.Or(ctx.Err(), yield(record))
+			}
+			if err != nil {
+				return err
 			}
 		}
-	})
-	defer records.Release()
+		return nil
+	}}
 	// A small table still has enough row groups to be scanned in even tasks, as a large one is.
 	groupRows := min(max(g.rows/32, 2*vector.MaxRows), arrowio.RowGroupRows)
-	return arrowio.WriteFile(path, func(w io.Writer) error { return arrowio.RowGroups{Rows: int(groupRows)}.WriteParquet(w, records) })
+	return arrowio.WriteFile(path, func(w io.Writer) error {
+		return arrowio.Output{Format: arrowio.ParquetOutput, RowGroupRows: int(groupRows)}.Write(w, rows)
+	})
 }
 
 func (g generated) fill(batch *vector.Batch, first int64) {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // so that named time zones need nothing of the system
 
 	"github.com/shufsql/shufsql/internal/cli"
 )

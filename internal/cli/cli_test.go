@@ -92,6 +92,28 @@ func TestResults(t *testing.T) {
 	equal(t, succeed(t, "query", "-t", users, "-t", users, "--threads", "1", "--memory-limit", "64MiB", "SELECT count(*) AS n FROM u"), "n\n4000\n")
 }
 
+func TestStatementsPrintNothing(t *testing.T) {
+	path, profile := filepath.Join(t.TempDir(), "t.tsv"), filepath.Join(t.TempDir(), "profile.json")
+	equal(t, succeed(t, "query", "-p", "1=7", "-p", "empty=", "-p", "to="+path, "--profile", profile,
+		"CREATE TABLE t (n INT, s TEXT); INSERT INTO t (n) VALUES (?); INSERT INTO t (s) VALUES ($empty); COPY t TO $to; DROP TABLE t"), "")
+	equal(t, read(t, path), "n\ts\n7\t\n\t\"\"\n")
+	if !strings.Contains(read(t, profile), "Scan t") {
+		t.Errorf("the profile is not that of the COPY:\n%s", read(t, profile))
+	}
+}
+
+func TestFormatFollowsTheExtension(t *testing.T) {
+	for name, start := range map[string]string{
+		"a": "n\n1", "a.TSV": "n\n1", "a.json": "[\n", "a.ndjson": `{"n":1}`, "a.md": "| n |", "a.parquet": "PAR1",
+		"a.arrow": "ARROW1", "a.arrows": "\xff\xff\xff\xff", "a.csv.gz": "\x1f\x8b", "a.jsonl.zst": "\x28\xb5",
+	} {
+		path := filepath.Join(t.TempDir(), name)
+		if succeed(t, "query", "-o", path, "SELECT 1 AS n"); !strings.HasPrefix(read(t, path), start) {
+			t.Errorf("%s holds %q", name, read(t, path))
+		}
+	}
+}
+
 func TestExplainIsPlainUnlessAFormatIsAsked(t *testing.T) {
 	const sql = "EXPLAIN SELECT range, range + 1 FROM range(5)"
 	plain, csv := succeed(t, "query", sql), succeed(t, "query", "--format", "csv", sql)
@@ -125,8 +147,11 @@ func TestWrongUsage(t *testing.T) {
 		{"query a b", "at most 1 arg"},
 		{"query a -f b", "not both"},
 		{"query a --nope", "unknown flag: --nope"},
-		{"query a --format json", "the formats are csv, parquet, table"},
-		{"query a -o out.arrow", "csv, parquet, table"},
+		{"query a --format xml", "the formats are table, csv, tsv"},
+		{"query a -o out.xlsx", "choose one with --format"},
+		{"query a -o out.parquet.gz", "only a text format"},
+		{"query a --dialect oracle", "unknown dialect"},
+		{"query a -p 1", "NAME=TEXT"},
 		{"query a -t events", "NAME=PATH"},
 		{"query a --set nope=1", "nope"},
 		{"query a --memory-limit lots", "such as 256MiB"},

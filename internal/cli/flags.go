@@ -30,7 +30,7 @@ func (f *engineFlags) add(command *cobra.Command, defaultMemory, defaultThreads 
 
 // parse returns the engine's options, zero where no flag was given, and the paths of each table.
 func (f *engineFlags) parse() (options shufsql.Options, tables map[string][]string, err error) {
-	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, Dialect: shufsql.Dialect(strings.ToLower(f.dialect))}
+	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, AllowWrites: true, Dialect: shufsql.Dialect(strings.ToLower(f.dialect))}
 	if f.threads < 0 {
 		return options, nil, usagef("--threads cannot be %d", f.threads)
 	}

@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"io"
 	"math"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -14,66 +13,64 @@ import (
 	"github.com/shufsql/shufsql/arrowio"
 )
 
-var formats = []string{"csv", "parquet", "table"}
-
-func formatNames() string { return strings.Join(formats, ", ") }
-
 // A printer writes a script's results one after another.
 type printer struct {
-	format  string
+	arrowio.Output
 	asked   bool // for this format, by flag or extension
 	printed int
-	groups  arrowio.RowGroups
 }
 
-func newPrinter(format, output string, terminal bool) (*printer, error) {
-	p := &printer{format: strings.ToLower(format), asked: true}
-	switch extension := filepath.Ext(output); {
-	case format != "":
-		if !slices.Contains(formats, p.format) {
-			return nil, usagef("the format %q is not supported; the formats are %s", format, formatNames())
+func newPrinter(format, path string, terminal bool) (p *printer, err error) {
+	extension, codec := arrowio.SplitExtension(path)
+	p = &printer{Output: arrowio.Output{Format: arrowio.CSVOutput, Codec: codec}, asked: format != "" || extension != ""}
+	if p.asked {
+		if p.Format, err = arrowio.ParseOutputFormat(cmp.Or(format, extension)); err != nil {
+			return nil, usagef("%w; choose one with --format", err)
 		}
-	case extension != "":
-		if p.format = strings.ToLower(extension[1:]); !slices.Contains(formats, p.format) {
-			return nil, usagef("the extension %s is not that of a supported format; give --format with one of %s", extension, formatNames())
-		}
-	case terminal && output == "":
-		p.format, p.asked = "table", false
-	default:
-		p.format, p.asked = "csv", false
 	}
-	if p.format == "parquet" && terminal && output == "" {
-		return nil, usagef("a terminal cannot show Parquet; give --output or redirect it")
+	switch {
+	case codec != "" && !p.Format.IsText():
+		return nil, usagef("only a text format can be compressed whole; COPY can choose the compression within a %s file", p.Format)
+	case path != "":
+	case terminal && !p.Format.IsText():
+		return nil, usagef("a terminal cannot show the %s format; give --output or redirect it", p.Format)
+	case terminal && !p.asked:
+		p.Format = arrowio.TableOutput
+	case p.Format == arrowio.ArrowOutput:
+		// The reader of a pipe cannot seek to a file's footer.
+		p.Format = arrowio.ArrowStreamOutput
+	}
+	if err := p.Check(); err != nil {
+		return nil, usageError{err}
 	}
 	return p, nil
 }
 
 func (p *printer) print(w io.Writer, result *shufsql.Result) error {
 	switch p.printed++; {
-	case p.format == "parquet" && p.printed > 1:
-		return errors.New("a Parquet file holds one result, but the SQL has several queries")
-	case result.IsPlan() && !p.asked:
+	case !p.Format.IsText() && p.printed > 1:
+		return fmt.Errorf("the %s format holds one result, but the SQL has several queries", p.Format)
+	case result.IsPlan() && !p.asked && p.Codec == "":
 		return writePlan(w, result)
-	case p.format == "parquet":
-		return p.groups.WriteParquet(w, result)
-	case p.format == "table":
-		return arrowio.WriteTable(w, result)
+	case p.Format == arrowio.MarkdownOutput && p.printed > 1 && p.Codec == "":
+		// Without a blank line, a table would run on into the next.
+		if _, err := io.WriteString(w, "\n"); err != nil {
+			return err
+		}
 	}
-	return arrowio.WriteCSV(w, result)
+	return p.Write(w, arrowio.RowsOf(result))
 }
 
 // reserve sizes the printer's buffers for a memory limit, and returns what is left of it for the engine.
-func (p *printer) reserve(limitBytes int64) int64 {
-	// A row group's pages, its encoders and their garbage take a few times its values.
-	const overhead, smallLimitBytes = 6, 32 << 20
-	if p.format != "parquet" {
+func (p *printer) reserve(limitBytes int64, threads int) int64 {
+	const smallLimitBytes = 32 << 20
+	p.Threads = threads
+	p.HeapBytes = min(limitBytes/4, p.MaxHeapBytes())
+	// Plain text needs only the few records that the engine allows for.
+	if limitBytes < smallLimitBytes || p.Format != arrowio.ParquetOutput && p.Codec == "" {
 		return limitBytes
 	}
-	p.groups.Bytes = int(min(limitBytes/4/overhead, arrowio.RowGroupBytes))
-	if limitBytes < smallLimitBytes {
-		return limitBytes
-	}
-	return limitBytes - overhead*int64(p.groups.Bytes)
+	return limitBytes - p.HeapBytes
 }
 
 func writePlan(w io.Writer, lines array.RecordReader) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"runtime/debug"
 	"strings"
@@ -39,7 +40,7 @@ func queryCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVarP(&q.file, "file", "f", "", "read the SQL from `FILE`")
 	flags.StringArrayVarP(&q.params, "param", "p", nil, "`NAME=TEXT` for the parameter $NAME, or 1=TEXT for the first ?; repeatable")
-	flags.StringVar(&q.format, "format", "", "`FORMAT` of results: "+formatNames()+" (default table on a terminal, else csv)")
+	flags.StringVar(&q.format, "format", "", "`FORMAT` of results, one of: "+strings.Trim(fmt.Sprint(arrowio.OutputFormats), "[]")+" (default table on a terminal, else csv)")
 	flags.StringVarP(&q.output, "output", "o", "", "write results to `PATH`, in the format of its extension")
 	flags.StringVar(&q.profilePath, "profile", "", "write the last query's profile to `FILE` as JSON, even if it fails")
 	return command
@@ -50,7 +51,7 @@ func (q *query) run(command *cobra.Command, args []string) (err error) {
 	if q.output == "-" || q.output == "/dev/stdout" {
 		q.output = ""
 	}
-	printer, err := newPrinter(q.format, q.output, isTerminal(stdout))
+	printer, err := newPrinter(q.format, q.output, arrowio.IsTerminal(stdout))
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (q *query) run(command *cobra.Command, args []string) (err error) {
 	}
 	write := func(w io.Writer) error { return q.runScript(ctx, engine, script, printer, outputStream{ctx, w}) }
 	if q.output == "" {
-		err = write(stdout)
+		err = write(arrowio.Harmless(stdout))
 	} else {
 		err = arrowio.WriteFile(q.output, write)
 	}
@@ -86,7 +87,7 @@ func (q *query) open(p *printer) (*shufsql.Engine, error) {
 	if options.MemoryLimit == 0 {
 		options.MemoryLimit = shufsql.MachineMemory() / 4 * 3
 	}
-	options.MemoryLimit = p.reserve(options.MemoryLimit)
+	options.MemoryLimit = p.reserve(options.MemoryLimit, options.Threads)
 	if options.MemoryLimit < tightMemoryBytes {
 		debug.SetGCPercent(tightGCPercent)
 	}

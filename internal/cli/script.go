@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/sql"
 )
 
@@ -21,7 +22,7 @@ func readScript(ctx context.Context, args []string, path string, stdin io.Reader
 		return "", usagef("give the SQL as an argument or with --file, not both")
 	case len(args) > 0:
 		script = args[0]
-	case path != "" || !isTerminal(stdin):
+	case path != "" || !arrowio.IsTerminal(stdin):
 		script, err = untilCancelled(ctx, func() (string, error) { return readText(cmp.Or(path, "-"), stdin) })
 	}
 	if err == nil && strings.TrimSpace(script) == "" {

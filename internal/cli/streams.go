@@ -4,19 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"syscall"
-
-	"golang.org/x/term"
 )
 
 // errReaderLeft ends a query quietly, as when it is piped to head.
 var errReaderLeft = errors.New("the reader of the output closed it")
-
-func isTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
-}
 
 // An outputStream is a writer that an interrupt gets past even when nobody is reading.
 type outputStream struct {

@@ -17,7 +17,7 @@ type Insertion struct {
 	summary summary
 
 	loose  looseRows // until there are too many
-	store  *store
+	store  *Store
 	writer *exchange.Writer
 }
 
@@ -37,7 +37,7 @@ func (t *Table) Insert(fill func(*Insertion) error) (rows int64, err error) {
 		return in.summary.rows, nil
 	}
 	if in.store != nil {
-		err = errors.Join(err, in.store.close())
+		err = errors.Join(err, in.store.Close())
 	}
 	return 0, err
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
-	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
 )
 
@@ -35,9 +34,6 @@ func newSnapshot(columns []Column, stretches []stretch, tail looseRows) *Snapsho
 // Parts implements arrowio.Source.
 func (s *Snapshot) Parts() []arrowio.Part { return s.parts }
 
-// PartStats implements arrowio.Source.
-func (*Snapshot) PartStats(int, int) plan.Stats { return plan.Stats{} }
-
 // CursorBytes implements arrowio.Source.
 func (*Snapshot) CursorBytes([]int) int64 { return 2 * vector.MaxTextBytes }
 
@@ -49,7 +45,7 @@ func (s *Snapshot) NewCursor(_ context.Context, fields []int, _ memory.Allocator
 type cursor struct {
 	snapshot    *Snapshot
 	fields      []int
-	store       *store
+	store       *Store
 	reader      *exchange.Reader // of store
 	row, endRow int64            // those that have yet to be loaded
 

@@ -7,21 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/shufsql/shufsql/exchange"
-	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
-
-// Storage is where an engine's tables keep their rows.
-type Storage struct {
-	Pool        *memory.Pool
-	Disk        *exchange.Disk
-	BufferBytes int // for each insertion
-}
 
 // A Table only grows, so a prefix of its rows is a snapshot. It is safe for concurrent use.
 //
@@ -31,12 +21,11 @@ type Table struct {
 	storage Storage
 	name    string
 	columns []Column
-	schema  *arrow.Schema
 
 	mu        sync.Mutex
 	refs      int
-	stores    []*store
-	shared    *store // of what was once the tail
+	stores    []*Store
+	shared    *Store // of what was once the tail
 	stretches []stretch
 	tail      looseRows
 	summary   summary
@@ -51,17 +40,13 @@ type Column struct {
 
 // A stretch is rows [firstRow, firstRow+rows) of a store.
 type stretch struct {
-	store          *store
+	store          *Store
 	firstRow, rows int64
 }
 
 // NewTable returns an empty table with one reference.
 func (s Storage) NewTable(name string, columns []Column) *Table {
-	fields := make([]arrow.Field, len(columns))
-	for i, c := range columns {
-		fields[i] = arrow.Field{Name: c.Name, Type: c.Type.Stored().Arrow(), Nullable: true}
-	}
-	return &Table{storage: s, name: name, columns: columns, schema: arrow.NewSchema(fields, nil), refs: 1, summary: newSummary(columns)}
+	return &Table{storage: s, name: name, columns: columns, refs: 1, summary: newSummary(columns)}
 }
 
 // Retain adds a reference.
@@ -77,7 +62,7 @@ func (t *Table) Release() (err error) {
 	defer t.mu.Unlock()
 	if t.refs--; t.refs == 0 {
 		for _, s := range t.stores {
-			err = errors.Join(err, s.close())
+			err = errors.Join(err, s.Close())
 		}
 	}
 	return err
@@ -136,26 +121,12 @@ func (t *Table) Snapshot() (plan.Table, *Snapshot) {
 	return described, newSnapshot(t.columns, slices.Clone(t.stretches), t.tail)
 }
 
-// A store is an exchange that the pool may spill.
-type store struct {
-	*exchange.Exchange
-	mem        *memory.Account
-	unregister func()
-}
-
-func (t *Table) newStore() (*store, error) {
-	mem := t.storage.Pool.NewAccount()
-	x, err := exchange.New(exchange.Options{Schema: t.schema, BufferBytes: t.storage.BufferBytes, Memory: mem, Disk: t.storage.Disk})
-	if err != nil {
-		return nil, err
+func (t *Table) newStore() (*Store, error) {
+	stored := make([]types.Type, len(t.columns))
+	for i, c := range t.columns {
+		stored[i] = c.Type
 	}
-	return &store{x, mem, t.storage.Pool.Register(x)}, nil
-}
-
-func (s *store) close() error {
-	s.unregister()
-	defer s.mem.Close()
-	return s.Close()
+	return t.storage.NewStore(stored, 1)
 }
 
 // write adds rows to the only partition.

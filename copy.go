@@ -1,0 +1,91 @@
+package shufsql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/folder"
+	"github.com/shufsql/shufsql/internal/temp"
+	"github.com/shufsql/shufsql/profile"
+	"github.com/shufsql/shufsql/sql"
+)
+
+// copyTo runs COPY ... TO.
+func (x *execution) copyTo(command *sql.Copy) error {
+	if !x.engine.options.AllowWrites {
+		return fmt.Errorf("cannot write %q: SQL may write files only with the option AllowWrites", command.Path)
+	}
+	target, err := newCopyTarget(command, x.budget.threads)
+	if err != nil {
+		return err
+	}
+	release, err := x.reserveFor(&target.output)
+	if err != nil {
+		return err
+	}
+	defer release()
+	var rows int64
+	produce := func(yield sink) error {
+		return x.query(command.Query, func(record arrow.RecordBatch) error {
+			rows += record.NumRows()
+			return yield(record)
+		})
+	}
+	start := time.Now()
+	if target.isFolder {
+		err = x.writeFolder(command, target, produce)
+	} else {
+		err = arrowio.WriteFile(command.Path, func(w io.Writer) error {
+			return target.output.Write(w, arrowio.Rows{Schema: exec.Schema(command.Query.Root.Columns()), Each: produce})
+		})
+	}
+	if x.profile.Seconds = time.Since(start).Seconds(); err == nil {
+		x.rowsAffected = rows
+	}
+	return err
+}
+
+// reserveFor takes an output's buffers out of the pool, and out of what the statement's query plans with.
+// It waits while other copies hold all that they may, since a reservation cannot spill.
+func (x *execution) reserveFor(output *arrowio.Output) (release func(), err error) {
+	e := x.engine
+	output.HeapBytes = min(output.MaxHeapBytes(), e.budget.poolBytes/writersShare)
+	if err := e.writers.Acquire(x.ctx, output.HeapBytes); err != nil {
+		return nil, cmp.Or(context.Cause(x.ctx), err)
+	}
+	unreserve, err := e.pool.NewAccount().Reserve(output.HeapBytes)
+	if err != nil {
+		e.writers.Release(output.HeapBytes)
+		return nil, err
+	}
+	x.budget = x.budget.withPool(x.budget.poolBytes - output.HeapBytes)
+	return func() {
+		unreserve()
+		e.writers.Release(output.HeapBytes)
+	}, nil
+}
+
+func (x *execution) writeFolder(command *sql.Copy, target *copyTarget, produce func(sink) error) error {
+	disk := exchange.NewDisk(x.engine.options.SpillDirs, x.settings.maxSpillBytes)
+	w := &folder.Writer{
+		Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Adaptive: x.adaptive(),
+		Storage: temp.Storage{Pool: x.engine.pool, Disk: disk, BufferBytes: x.budget.bufferBytes},
+		Stage:   profile.Stage{Operators: []string{"Write " + command.Path}, Tasks: []profile.Task{}, Decisions: []profile.Decision{}},
+	}
+	followFileHints(command.Query.Hints, w)
+	err := cmp.Or(w.Write(x.ctx, command.Path, produce), disk.Close())
+	for _, stage := range x.profile.Stages {
+		w.Stage.ID = max(w.Stage.ID, stage.ID+1)
+	}
+	w.Stage.SpillBytes = disk.WrittenBytes()
+	x.profile.Stages, x.profile.SpillBytes = append(x.profile.Stages, &w.Stage), x.profile.SpillBytes+w.Stage.SpillBytes
+	return err
+}

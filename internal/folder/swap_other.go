@@ -1,0 +1,5 @@
+//go:build !linux
+
+package folder
+
+func swap(a, b string) error { return swapInSteps(a, b) }
