@@ -14,6 +14,9 @@ func (v *Vector) ItemBytes() int {
 	return (1 + v.Kind.ValueBytes()) * v.rows
 }
 
+// MaxItemBytes is ItemBytes for any text, where a zero byte takes two.
+func (v *Vector) MaxItemBytes() int { return v.ItemBytes() + v.TextBytes() }
+
 // AppendItems appends rows [from, to) of v, whose type is t, as items of a nested value.
 func (v *Vector) AppendItems(dst []byte, t types.Type, from, to int) []byte {
 	if v.Kind == types.IntKind && v.Nulls == nil {

@@ -74,7 +74,6 @@ func (l *lambda) mapper() function.Kernel {
 	countsPositions := plan.Position(plan.Inputs(l.call.Body), function.LambdaPosition) >= 0
 	var (
 		text  memory.Array[byte] // the lists, end to end
-		items []byte
 		sizes []int
 	)
 	return func(out *vector.Vector, args []*vector.Vector) error {
@@ -88,16 +87,18 @@ func (l *lambda) mapper() function.Kernel {
 			if err != nil {
 				return err
 			}
-			items = items[:0]
-			for _, run := range flat.Runs {
-				before := len(items)
-				items = l.appendRun(items, elements, results, run)
-				sizes[run.Row] += len(items) - before
+			kept := results
+			if l.call.Name == function.ListFilter {
+				kept = elements
 			}
-			if err := text.Reserve(l.mem, len(text.Items)+len(items)); err != nil {
+			if err := text.Reserve(l.mem, len(text.Items)+kept.MaxItemBytes()); err != nil {
 				return err
 			}
-			text.Items = append(text.Items, items...)
+			for _, run := range flat.Runs {
+				before := len(text.Items)
+				text.Items = l.appendRun(text.Items, elements, results, run)
+				sizes[run.Row] += len(text.Items) - before
+			}
 		}
 		rest := memory.String(text.Items)
 		for row, size := range sizes {

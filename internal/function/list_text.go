@@ -11,7 +11,7 @@ import (
 func listTextFunctions() []definition {
 	text, texts := types.Varchar, types.List(types.Varchar)
 	joins := func(emptyIsNull bool) []overload {
-		kernel := appending(joinBuilder(emptyIsNull))
+		kernel := joinKernel(emptyIsNull)
 		return []overload{{takesList(always(text), text), kernel}, {takesList(always(text)), kernel}}
 	}
 	return []definition{
@@ -28,10 +28,11 @@ func listTextFunctions() []definition {
 	}
 }
 
-func joinBuilder(emptyIsNull bool) func(*plan.Expr, memory.Allocator) cellBuilder {
-	return func(call *plan.Expr, _ memory.Allocator) cellBuilder {
+func joinKernel(emptyIsNull bool) kernelMaker {
+	return writing(func(call *plan.Expr, w *textWriter) Kernel {
 		t := call.Args[0].Type
-		return func(dst []byte, c cell) ([]byte, error) {
+		var text []byte
+		return eachCell(func(c cell) error {
 			separator, joined := ",", false
 			if len(c.args) > 1 && !c.isNull(1) {
 				separator = c.str(1)
@@ -40,16 +41,18 @@ func joinBuilder(emptyIsNull bool) func(*plan.Expr, memory.Allocator) cellBuilde
 				if v.Null {
 					continue
 				} else if joined {
-					dst = append(dst, separator...)
+					w.write(separator)
 				}
-				dst, joined = t.Elem().Append(dst, v), true
+				text, joined = t.Elem().Append(text[:0], v), true
+				w.write(memory.String(text))
 			}
 			if !joined && (emptyIsNull || c.isNull(0) || c.str(0) != "") {
 				c.setNull()
 			}
-			return dst, nil
-		}
-	}
+			c.out.Strings()[c.row] = w.finish()
+			return w.err
+		})
+	})
 }
 
 func splitBuilder(*plan.Expr, memory.Allocator) cellBuilder {

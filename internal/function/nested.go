@@ -104,25 +104,34 @@ func eachCell(compute func(cell) error) Kernel {
 	}
 }
 
-// A cellBuilder appends the bytes of one row's result.
+// A cellBuilder appends the bytes of one row's result to dst, which is empty. They may be some times
+// as many as those of its arguments, but no more.
 type cellBuilder func(dst []byte, c cell) ([]byte, error)
 
-// kernel builds each result in one reused buffer, since its size is not known before, and keeps the batch's in mem.
+// kernel builds the results in mem, in room that suits the arguments. One that outgrows it passes through the heap.
 func (build cellBuilder) kernel(mem memory.Allocator) Kernel {
-	var value []byte
+	const usualBytes = 256
 	batch := new(operands)
 	return writing(func(_ *plan.Expr, w *textWriter) Kernel {
-		return func(out *vector.Vector, args []*vector.Vector) (err error) {
+		return func(out *vector.Vector, args []*vector.Vector) error {
 			*batch = operands{out, args}
+			room := usualBytes
+			for _, arg := range args {
+				room += arg.TextBytes()
+			}
 			results := out.Strings()
-			for row := range results {
-				if out.IsNull(row) {
+			for row := 0; row < len(results) && w.reserve(room); row++ {
+				if room = usualBytes; out.IsNull(row) {
 					continue
 				}
-				if value, err = build(value[:0], cell{batch, row}); err != nil {
+				value, err := build(w.buf, cell{batch, row})
+				if err != nil {
 					return err
+				} else if cap(value) == cap(w.buf) {
+					w.buf = value
+				} else {
+					w.write(memory.String(value))
 				}
-				w.write(memory.String(value))
 				results[row] = w.finish()
 			}
 			return nil
