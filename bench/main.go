@@ -37,6 +37,7 @@ type mode struct {
 
 var modes = map[string]mode{
 	"compare":    {"skew,tpch", compare},
+	"formats":    {"tpch", formats},
 	"replay":     {"skew", replay},
 	"balance":    {"skew", balance},
 	"adaptivity": {"uniform,tpch", adaptivity},
@@ -48,7 +49,8 @@ func main() {
 	flag.StringVar(&o.mode, "mode", "compare", `compare: time and memory beside DuckDB
 replay: simulate the measured tasks on 64 and 1,024 slots, with adaptivity on and off
 balance: the longest task of each large stage, when planning for 64 slots
-adaptivity: time with adaptivity on and off, on uniform data`)
+adaptivity: time with adaptivity on and off, on uniform data
+formats: time every writer and reader, on a tenth of --rows of TPC-H's lineitem`)
 	flag.StringVar(&o.suites, "suite", "", "comma-separated `names` out of skew, uniform, tpch and tpcds (default: by mode)")
 	flag.StringVar(&o.queries, "queries", "", "comma-separated `names`, such as agg_zipf,q1,ds72 (default: all)")
 	flag.Int64Var(&o.size.Rows, "rows", 10_000_000, "rows in the skew suite's largest table")

@@ -48,6 +48,9 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 		}
 		conditions = append(conditions, equal)
 	}
+	if tree.RefType == ast.JoinRefAsof && len(using) > 0 {
+		conditions[len(using)-1].Op = plan.GreaterOrEqual
+	}
 	both := &scope{entries: slices.Concat(leftScope.entries, rightScope.entries), outer: outer}
 	if tree.Condition != nil {
 		on, err := exprBinder{binder: b, scope: both, noAggregatesIn: "ON"}.condition(tree.Condition)

@@ -33,7 +33,9 @@ type selectItem struct {
 }
 
 func (s *selectBinder) bind(outer *scope) (plan.Node, error) {
+	done := s.expectFilter(s.tree)
 	input, scope, err := s.from(s.tree.FromTable, outer)
+	done()
 	if err == nil {
 		input, err = s.sample(input, s.tree.Sample)
 	}
