@@ -15,7 +15,9 @@ const (
 func (p *planner) cut(n plan.Node) plan.Node {
 	switch n := n.(type) {
 	case *plan.Aggregate:
-		return p.cutAggregate(n, p.cut(n.Input), 0)
+		if !n.Partial {
+			return p.cutAggregate(n, p.cut(n.Input), 0)
+		}
 	case *plan.Join:
 		return p.cutJoin(*n)
 	case *plan.Sort:

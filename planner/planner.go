@@ -44,5 +44,5 @@ func (p *planner) narrow(n plan.Node, conditions []*plan.Expr, columns []plan.Co
 
 // place orders joins by the sizes that narrow leaves, and adds exchanges, which carry only what is still needed.
 func (p *planner) place(n plan.Node, columns []plan.Column) plan.Node {
-	return p.cut(pruneExactly(p.orderJoins(n), columns))
+	return p.cut(pruneExactly(p.aggregateEarly(p.orderJoins(n)), columns))
 }

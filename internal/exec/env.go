@@ -53,6 +53,7 @@ type Shuffle struct {
 	unregister func()
 	table      *hashTable
 	filter     *keyFilter
+	ranges     keyRanges
 	bounds     *vector.Batch // of a range exchange
 	census     *census
 	matched    map[int]matchBits // by partition

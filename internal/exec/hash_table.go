@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/rows"
@@ -28,6 +29,9 @@ type hashTable struct {
 	// spread multiplies a hash to drop the bits that chose its partition. It is 1 in a shared table,
 	// where each partition owns a range of slots and so can be built by itself.
 	spread, slots uint64
+	// direct says that one integer key, less least, is its own slot, so that no keys are hashed or compared.
+	direct bool
+	least  int64
 }
 
 func newHashTable(mem memory.Allocator, columns, keys []plan.Column, band plan.Band) *hashTable {
@@ -65,7 +69,23 @@ func (t *hashTable) allocate(rows int64, slots int, hasNulls []bool, tracksMatch
 	return err
 }
 
+// hash returns what slotOf takes for each row.
+func (t *hashTable) hash(buf *[]uint64, keys []*vector.Vector, rows int, seed uint64) []uint64 {
+	if !t.direct {
+		return vector.Hash(buf, keys, rows, seed)
+	}
+	// The last slot is for all that are out of range.
+	slots, least, last := vector.Sized(buf, rows), t.least, t.slots-1
+	for i, v := range keys[0].Ints[:len(slots)] {
+		slots[i] = min(uint64(v-least), last)
+	}
+	return slots
+}
+
 func (t *hashTable) slotOf(hash uint64) uint64 {
+	if t.direct {
+		return hash
+	}
 	slot, _ := bits.Mul64(hash*t.spread, t.slots)
 	return slot
 }
@@ -79,8 +99,17 @@ type bucket struct{ row, start, end int32 }
 // so that the cache misses of many rows overlap.
 func (t *hashTable) lookup(buckets []bucket, hashes []uint64) []bucket {
 	directory, n := t.directory.Items, 0
+	if t.direct {
+		for row, slot := range hashes {
+			start, end := int32(directory[slot]>>32), int32(directory[slot+1]>>32)
+			buckets[n] = bucket{int32(row), start, end}
+			n += vector.Bit(start < end)
+		}
+		return buckets[:n]
+	}
 	for row, hash := range hashes {
-		slot, tag := t.slotOf(hash), tagOf(hash)
+		slot, _ := bits.Mul64(hash*t.spread, t.slots)
+		tag := tagOf(hash)
 		entry := directory[slot+1]
 		buckets[n] = bucket{int32(row), int32(directory[slot] >> 32), int32(entry >> 32)}
 		n += vector.Bit(entry&tag == tag)
@@ -130,7 +159,7 @@ func (l *tableLoader) load(t *hashTable, span plan.Span, firstRow int64, firstSl
 	err = l.reader.read(span, func(b *vector.Batch) error {
 		l.keys = b.Pick(l.keys, l.keyAt)
 		slots := places[l.arrived.Rows:][:b.Rows]
-		for i, hash := range vector.Hash(&l.hashes, l.keys, b.Rows, l.seed) {
+		for i, hash := range t.hash(&l.hashes, l.keys, b.Rows, l.seed) {
 			slot := t.slotOf(hash)
 			slots[i], ends[slot] = int32(slot), (ends[slot]+1<<32)|tagOf(hash)
 		}
@@ -165,12 +194,23 @@ func (l *tableLoader) load(t *hashTable, span plan.Span, firstRow int64, firstSl
 
 // ShareTable allocates the table that Build tasks will fill from an exchange. Rows with NULL keys that
 // were set apart stay out of it.
-func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band) error {
+func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band, taskBytes int64) error {
 	s.table = newHashTable(s.mem, s.Node.Columns(), s.Node.Keys, band)
 	s.table.coded = make([]codedColumn, len(s.Node.Columns()))
 	rows, partitions := s.sizeOf(plan.Span{End: s.Node.Partitions}).Rows, s.Node.Partitions
-	return s.table.allocate(rows, (slotsFor(rows)/partitions+1)*partitions, s.Measured.HasNulls, tracksMatches)
+	slots, keys := (slotsFor(rows)/partitions+1)*partitions, s.ranges.single()
+	hasNullKeys := slices.ContainsFunc(plan.Positions(s.Node.Columns(), s.Node.Keys), func(at int) bool { return s.Measured.HasNulls[at] })
+	if width := keys.width(min(8*rows+4096, taskBytes/64)); width > 0 && rows <= maxDirectRows && s.Measured.Bytes < taskBytes/2 && !hasNullKeys {
+		s.table.direct, s.table.least, slots = true, keys.least, int(width)+1
+	}
+	return s.table.allocate(rows, slots, s.Measured.HasNulls, tracksMatches)
 }
+
+// maxDirectRows is the most rows that one task places in a few milliseconds.
+const maxDirectRows = 256 << 10
+
+// HasDirectTable reports whether the shared table's slots do not follow the partitions, so that one slice must build it all.
+func (s *Shuffle) HasDirectTable() bool { return s.table.direct }
 
 // slotsFor gives a table that fits in cache more slots, and so fewer rows that share one.
 func slotsFor(rows int64) int {
@@ -186,7 +226,11 @@ func (p *Pipeline) newBuilder(n *plan.Build) func(plan.Slice) error {
 	loader, slotsEach := p.newTableLoader(s, new(memory.Arena), s.mem), int(s.table.slots)/s.Node.Partitions
 	return func(slice plan.Slice) error {
 		span := slice.Source
-		err := loader.load(s.table, span, s.sizeOf(plan.Span{End: span.First}).Rows, span.First*slotsEach, span.End*slotsEach)
+		end := span.End * slotsEach
+		if span.End == s.Node.Partitions {
+			end = int(s.table.slots)
+		}
+		err := loader.load(s.table, span, s.sizeOf(plan.Span{End: span.First}).Rows, span.First*slotsEach, end)
 		s.Release(span.First, span.End)
 		return err
 	}

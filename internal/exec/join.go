@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
@@ -72,9 +70,14 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 
 func (j *prober) push(b *vector.Batch) (err error) {
 	j.keys = b.Pick(j.keys, j.keyAt)
-	buckets := j.table.lookup(vector.Sized(&j.buckets, b.Rows), vector.Hash(&j.hashes, j.keys, b.Rows, j.p.env.Seed))
+	buckets := j.table.lookup(vector.Sized(&j.buckets, b.Rows), j.table.hash(&j.hashes, j.keys, b.Rows, j.p.env.Seed))
 	if nulls := vector.AnyNull(&j.anyNull, j.keys, b.Rows); nulls != nil {
-		buckets = slices.DeleteFunc(buckets, func(k bucket) bool { return nulls[k.row] })
+		n := 0
+		for _, k := range buckets {
+			buckets[n] = k
+			n += 1 - vector.Bit(nulls[k.row])
+		}
+		buckets = buckets[:n]
 	}
 	j.walksBand = j.band != nil && j.band.narrow(b, buckets, j.table.band.rows.Items)
 	kind := j.node.Kind
@@ -173,7 +176,7 @@ func expand(left, right []int32, buckets []bucket, most int) (n int, rest []buck
 
 // verify keeps the pairs whose keys are equal and that pass the condition.
 func (j *prober) verify(b *vector.Batch, left, right []int32) (_, _ []int32, err error) {
-	if markUnequalKeys(&j.differs, j.keys, left, j.table.keys, right) {
+	if !j.table.direct && markUnequalKeys(&j.differs, j.keys, left, j.table.keys, right) {
 		n := 0
 		for i, differs := range j.differs {
 			left[n], right[n] = left[i], right[i]

@@ -70,6 +70,9 @@ func NewPipeline(ctx context.Context, env *Env, fragment plan.Node, output Consu
 		return p
 	case *plan.Exchange:
 		fragment, output = root.Input, p.newExchangeSink(env.Shuffle(root.ID))
+		if root.Ranged {
+			output = p.measuring(env.Shuffle(root.ID), output)
+		}
 	}
 	p.compile(fragment, func(b *vector.Batch) error {
 		p.RowsOut += int64(b.Rows)

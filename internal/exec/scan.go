@@ -1,51 +1,45 @@
 package exec
 
 import (
+	"slices"
 	"time"
 
 	"github.com/shufsql/shufsql/arrowio"
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
 )
 
-// A scan decodes a filter's columns only once a batch reaches that filter, and the other
-// columns only for the rows that pass them all.
+// A scan decodes a test's columns only once a batch reaches that test, and for little more than the rows
+// that do. The other columns are decoded only for the rows that pass them all.
 type scan struct {
 	p      *Pipeline
 	table  *arrowio.Table
 	cursor arrowio.Cursor
-	steps  []scanStep
+	tests  scanTests
 	next   Consumer
 
-	read     vector.Batch // whole columns, nil until decoded
-	outputs  []int
-	out      vector.Batch
-	gathered []vector.Vector
-}
+	// read holds some of the batch's rows, whose positions are in held. A column is nil until it is decoded.
+	read    vector.Batch
+	held    []int32
+	heldBuf []int32
+	copies  [][2]vector.Vector // that each column moves between as rows are dropped
 
-type scanStep struct {
-	columns []int
-	test    eval.Selector
+	outputs []int
+	out     vector.Batch
 }
 
 func (p *Pipeline) newScan(n *plan.Scan, next Consumer) *scan {
-	s := &scan{p: p, table: p.env.Tables[n.Table.ID], next: next, outputs: plan.Positions(n.Read, n.Output)}
+	s := &scan{p: p, table: p.env.Tables[n.Table.ID], next: next, outputs: plan.Positions(n.Read, n.Output), tests: p.newScanTests(n)}
 	pruned := *n
+	for _, f := range n.KeyFilters {
+		pruned.Filters = slices.Concat(pruned.Filters, p.env.Shuffle(f.ID).ranges.bounds(f.Keys))
+	}
 	if !p.env.Prune {
 		pruned.Filters = nil
 	}
 	s.cursor = s.table.Scan(p.ctx, &pruned, p.mem)
 	p.onClose(s.cursor.Close)
-	s.read.Columns, s.out.Columns = make([]*vector.Vector, len(n.Read)), make([]*vector.Vector, len(n.Output))
-	s.gathered = make([]vector.Vector, len(n.Output))
-	for _, step := range p.compiler(n.Read).Steps(n.Filters) {
-		s.steps = append(s.steps, scanStep{plan.Positions(n.Read, step.Inputs), step.Select})
-	}
-	for _, f := range n.KeyFilters {
-		keys := plan.Positions(n.Read, f.Keys)
-		s.steps = append(s.steps, scanStep{keys, p.newKeyTest(p.env.Shuffle(f.ID).filter, keys)})
-	}
+	s.read.Columns, s.copies = make([]*vector.Vector, len(n.Read)), make([][2]vector.Vector, len(n.Read))
 	return s
 }
 
@@ -88,33 +82,57 @@ func (s *scan) readPart() error {
 
 func (s *scan) readBatch(n int) (err error) {
 	clear(s.read.Columns)
-	s.read.Rows, s.out.Rows = n, 0
-	rows := vector.AllRows(n)
-	for _, step := range s.steps {
-		for _, i := range step.columns {
-			if s.read.Columns[i] != nil {
-				continue
-			}
-			if s.read.Columns[i], err = s.cursor.Column(i, vector.AllRows(n)); err != nil {
-				return err
-			}
+	s.read.Rows, s.held, s.out.Rows = n, vector.AllRows(n), 0
+	rows := s.held
+	for _, test := range s.tests.next() {
+		if test.rests(len(rows)) {
+			continue
 		}
-		if rows, err = step.test(&s.read, rows); err != nil || len(rows) == 0 {
+		start, tested := time.Now(), len(rows)
+		if 3*len(rows) < s.read.Rows && slices.ContainsFunc(test.columns, func(i int) bool { return s.read.Columns[i] == nil }) {
+			rows = s.keep(rows, nil)
+		}
+		if err := s.decode(test.columns); err != nil {
+			return err
+		}
+		rows, err = test.test(&s.read, rows)
+		if test.record(tested, len(rows), time.Since(start)); err != nil || len(rows) == 0 {
 			return err
 		}
 	}
-	for out, i := range s.outputs {
-		v := s.read.Columns[i]
-		if v == nil {
-			if v, err = s.cursor.Column(i, rows); err != nil {
-				return err
-			}
-		} else if len(rows) < n {
-			s.gathered[out].Gather(v, rows)
-			v = &s.gathered[out]
-		}
-		s.out.Columns[out] = v
+	if len(rows) < s.read.Rows {
+		s.keep(rows, s.outputs)
 	}
-	s.out.Rows = len(rows)
-	return nil
+	err = s.decode(s.outputs)
+	s.out.Columns, s.out.Rows = s.read.Pick(s.out.Columns, s.outputs), len(rows)
+	return err
+}
+
+func (s *scan) decode(columns []int) (err error) {
+	for _, i := range columns {
+		if s.read.Columns[i] == nil && err == nil {
+			s.read.Columns[i], err = s.cursor.Column(i, s.held)
+		}
+	}
+	return err
+}
+
+// keep drops all but some rows from the given columns, or from all of them, and returns those rows' new positions.
+func (s *scan) keep(rows []int32, columns []int) []int32 {
+	move := func(i int) {
+		if v := s.read.Columns[i]; v != nil {
+			moved := &s.copies[i][vector.Bit(v == &s.copies[i][0])]
+			moved.Gather(v, rows)
+			s.read.Columns[i] = moved
+		}
+	}
+	for _, i := range columns {
+		move(i)
+	}
+	for i := 0; i < len(s.copies) && columns == nil; i++ {
+		move(i)
+	}
+	vector.Gather(vector.Sized(&s.heldBuf, vector.MaxRows), s.held, rows)
+	s.held, s.read.Rows = s.heldBuf[:len(rows)], len(rows)
+	return vector.AllRows(len(rows))
 }

@@ -23,6 +23,7 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 	}
 	// Enough partitions for the tables to fit in cache if the estimate is somewhat low, and for the probe side to fill the slots.
 	right.Partitions = q.fanOut(&right, max(min(4*right.Rows, right.MaxRows), left.Rows/8), right.RowBytes)
+	right.Ranged = true
 	build, err := q.write(ctx, input, right)
 	if err != nil {
 		return nil, err
@@ -69,6 +70,9 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 // build runs a stage that fills a shared table or filter.
 func (q *query) build(ctx context.Context, s *exec.Shuffle, n plan.Build) error {
 	f := q.openPartitions(s)
+	if !n.Filter && s.HasDirectTable() {
+		f.waves, f.decisions = []aqe.Wave{{{{Source: plan.Span{End: s.Node.Partitions}}}}}, nil
+	}
 	n.Input, n.Keys = shuffled(s), s.Node.Keys
 	f.node, f.reads = &n, nil
 	return q.newStage(q.newID(), f).run(ctx, nil)
@@ -81,7 +85,7 @@ func (q *query) openBroadcastJoin(ctx context.Context, j *plan.Join, build *exec
 		return nil, err
 	}
 	hasLeftovers := j.Kind.RightLeftover() != plan.NoRows
-	if err := build.ShareTable(hasLeftovers, j.Band()); err != nil {
+	if err := build.ShareTable(hasLeftovers, j.Band(), q.Adaptive.TaskBytes); err != nil {
 		return nil, err
 	}
 	if err := q.build(ctx, build, plan.Build{Band: j.Band()}); err != nil {

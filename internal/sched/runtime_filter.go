@@ -7,7 +7,6 @@ import (
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 )
 
 // filterProbe summarises the build side's keys, if that pays, and makes the scans of j's probe side test them.
@@ -19,7 +18,7 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	if !decision.Applied {
 		return decision, nil
 	}
-	if err := build.ShareFilter(aqe.FilterBytes(build.Measured)); err != nil {
+	if err := build.ShareFilter(aqe.FilterBytes(build.Measured), min(q.Adaptive.TaskBytes/32, 1<<20)); err != nil {
 		return decision, err
 	}
 	if err := q.build(ctx, build, plan.Build{Filter: true}); err != nil {
@@ -28,15 +27,6 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	keys, _ := j.KeyColumns()
 	j.Left = aqe.AtKeySource(j.Left, keys, func(scan plan.Scan, keys []plan.Column) *plan.Scan {
 		scan.KeyFilters = append(slices.Clone(scan.KeyFilters), plan.KeyFilter{ID: build.Node.ID, Keys: keys})
-		scan.Filters = slices.Clone(scan.Filters)
-		for i, r := range build.KeyRanges() {
-			bound := func(op plan.Op, v int64) *plan.Expr {
-				return plan.Test(op, keys[i].Ref(), plan.Const(keys[i].Type, types.Value{Int: v}))
-			}
-			if r.Least <= r.Greatest {
-				scan.Filters = append(scan.Filters, bound(plan.GreaterOrEqual, r.Least), bound(plan.LessOrEqual, r.Greatest))
-			}
-		}
 		return &scan
 	})
 	return decision, nil
@@ -53,7 +43,7 @@ func (q *query) filterBuild(ctx context.Context, j *plan.Join) ([]aqe.Decision, 
 		return nil, err
 	}
 	early := left
-	early.ID, early.MaxRows = q.newID(), min(4*left.Rows, left.MaxRows)
+	early.ID, early.Ranged, early.MaxRows = q.newID(), true, min(4*left.Rows, left.MaxRows)
 	probe, err := q.write(ctx, input, early)
 	if err != nil {
 		return nil, err

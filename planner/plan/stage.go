@@ -16,6 +16,9 @@ type Exchange struct {
 	Ranks  *Ranks  // those of the Sort above
 	Bounds *Values // in order; set once the rows have been sampled
 
+	// Ranged asks for the least and greatest value of each integer key to be measured.
+	Ranged bool
+
 	Nulls      NullRoute
 	Partitions int // set when the stage is cut
 
