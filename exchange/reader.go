@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -52,6 +53,14 @@ func (x *Exchange) NewReader(rng Range) *Reader {
 // Reset moves to the start of another range, keeping the reader's buffers.
 func (r *Reader) Reset(rng Range) {
 	r.rng, r.at = rng, cursor{partition: rng.First, row: rng.FirstRow}
+}
+
+// Only makes ReadBatch fill just these columns of its batches, at their usual positions. Read cannot be used afterwards.
+func (r *Reader) Only(columns []int) {
+	r.next.skipped, r.next.maxRows = slices.Repeat([]bool{true}, len(r.x.kinds)), vector.RowsFor(len(columns))
+	for _, at := range columns {
+		r.next.skipped[at] = false
+	}
 }
 
 // Read returns the next rows on the Go heap, or io.EOF.

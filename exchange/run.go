@@ -49,9 +49,9 @@ type span struct {
 
 func (s span) rows() int { return s.to - s.from }
 
-func (s span) textBytes() (total int) {
+func (s span) textBytes(skipped []bool) (total int) {
 	for i := range s.columns {
-		if c := &s.columns[i]; len(c.text) > 0 {
+		if c := &s.columns[i]; len(c.text) > 0 && (skipped == nil || !skipped[i]) {
 			offsets := c.offsets()
 			total += int(offsets[s.to] - offsets[s.from])
 		}
@@ -64,6 +64,7 @@ type collation struct {
 	spans                 []span
 	rows, textBytes       int
 	maxRows, maxTextBytes int
+	skipped               []bool // by column, or nil
 	words                 []int64
 }
 
@@ -72,10 +73,10 @@ func (c *collation) reset() { c.spans, c.rows, c.textBytes = c.spans[:0], 0, 0 }
 // add takes as many of a span's first rows as fit, and returns how many. An empty collation takes at least one.
 func (c *collation) add(s span) int {
 	s.to = min(s.to, s.from+c.maxRows-c.rows)
-	text := s.textBytes()
+	text := s.textBytes(c.skipped)
 	for c.textBytes+text > c.maxTextBytes && s.rows() > vector.Bit(c.rows == 0) {
 		s.to = s.from + s.rows()/2
-		text = s.textBytes()
+		text = s.textBytes(c.skipped)
 	}
 	if s.rows() > 0 {
 		c.spans = append(c.spans, s)
@@ -89,6 +90,9 @@ func (c *collation) add(s span) int {
 func (c *collation) unpack(dst *vector.Batch, kinds []types.Kind, text []byte) {
 	dst.Rows = c.rows
 	for i, v := range dst.Columns {
+		if c.skipped != nil && c.skipped[i] {
+			continue
+		}
 		v.Reset(kinds[i], c.rows)
 		at := 0
 		for _, s := range c.spans {

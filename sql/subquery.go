@@ -3,6 +3,7 @@ package sql
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -23,7 +24,7 @@ func (x exprBinder) subquery(tree *ast.SubqueryExpression) (*plan.Expr, error) {
 	}
 	columns := rows.Columns()
 	if row, ok := tree.Child.(*ast.FunctionExpression); ok && row.FunctionName == "row" && len(row.Arguments) == len(columns) && len(columns) > 1 {
-		return x.rowIn(tree, argumentsOf(row))
+		return x.rowIn(tree, argumentsOf(row), rows)
 	}
 	if len(columns) != 1 {
 		return nil, x.errorf("the subquery returns %d columns, not 1", len(columns))
@@ -76,7 +77,7 @@ func (x exprBinder) rowsOf(tree *ast.SelectStatement) (plan.Node, error) {
 
 // rowIn binds (a, b) IN (subquery). Without a match it is NULL if some row might match but for NULLs.
 // Such a row has a NULL or meets one, and asking for each apart keeps most pairs from being tested.
-func (x exprBinder) rowIn(tree *ast.SubqueryExpression, trees []ast.Expr) (*plan.Expr, error) {
+func (x exprBinder) rowIn(tree *ast.SubqueryExpression, trees []ast.Expr, origin plan.Node) (*plan.Expr, error) {
 	if tree.ComparisonType != ast.CompareEqual {
 		return nil, x.unsupported("a comparison of several columns with a subquery, other than IN,")
 	}
@@ -106,7 +107,8 @@ func (x exprBinder) rowIn(tree *ast.SubqueryExpression, trees []ast.Expr) (*plan
 		if kind != matches {
 			conditions = []*plan.Expr{hasNull, plan.Test(plan.IsNull, equal)}
 		}
-		found[kind] = subqueryOf(plan.Exists, types.Boolean, plan.Where(rows, conditions...), rows)
+		found[kind] = subqueryOf(plan.Exists, types.Boolean, plan.Where(rows, conditions...), origin)
+		found[kind].Name = strconv.Itoa(kind)
 		for i, arg := range found[kind].Args {
 			found[kind].Args[i] = cmp.Or(params[arg.Column], arg)
 		}

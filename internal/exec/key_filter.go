@@ -37,6 +37,7 @@ func filterBits(hash uint64, words int) (word, mask uint64) {
 
 func (p *Pipeline) newFilterBuilder(s *Shuffle) func(plan.Slice) error {
 	reader, f, keyAt := p.newSpanReader(s), s.filter, plan.Positions(s.Node.Columns(), s.Node.Keys)
+	reader.reader.Only(keyAt)
 	var keys []*vector.Vector
 	var hashes []uint64
 	add := func(b *vector.Batch) error {

@@ -100,8 +100,7 @@ func (p *Pipeline) compile(n plan.Node, next Consumer) {
 	case *plan.Series:
 		p.source = p.newSeries(n, next)
 	case *plan.Shuffled:
-		read := p.newSpanReader(p.env.Shuffle(n.ID))
-		p.source = func(s plan.Slice) error { return read.consume(s.Source, next) }
+		p.source = p.newShuffledSource(n, next)
 	case *plan.Filter:
 		p.compile(n.Input, p.newFilter(n, next))
 	case *plan.Project:
@@ -182,6 +181,16 @@ func (p *Pipeline) onClose(release func()) {
 
 func (p *Pipeline) compiler(columns []plan.Column) eval.Compiler {
 	return eval.Compiler{Columns: columns, Memory: p.mem}
+}
+
+func (p *Pipeline) newShuffledSource(n *plan.Shuffled, next Consumer) func(plan.Slice) error {
+	read := p.newSpanReader(p.env.Shuffle(n.ID))
+	wanted := newPicker(read.shuffle.Node.Columns(), n.Output)
+	if len(n.Output) < len(read.shuffle.Node.Columns()) {
+		read.reader.Only(wanted.positions)
+	}
+	pick := func(b *vector.Batch) error { return next(wanted.pick(b, vector.AllRows(b.Rows))) }
+	return func(s plan.Slice) error { return read.consume(s.Source, pick) }
 }
 
 func (p *Pipeline) newProjection(input []plan.Column, exprs []*plan.Expr, next Consumer) Consumer {

@@ -9,6 +9,7 @@ import (
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -36,10 +37,10 @@ func (q *query) stream(ctx context.Context, n plan.Node, schema *arrow.Schema, y
 	var running sync.WaitGroup
 	var stageErr error
 	running.Go(func() {
-		stageErr = guarded(func() error { return q.newStage(id, f).run(ctx, out) })
+		stageErr = guard.Run(func() error { return q.newStage(id, f).run(ctx, out) })
 		out.close()
 	})
-	err = guarded(func() error { return out.drain(ctx, limited(limit, yield)) })
+	err = guard.Run(func() error { return out.drain(ctx, limited(limit, yield)) })
 	cancel(err)
 	running.Wait()
 	switch {

@@ -5,14 +5,13 @@ package sched
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
 )
@@ -50,7 +49,7 @@ func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, conf
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
 		kept: map[int]keptRows{}, recursions: map[int]*recursion{},
 	}
-	err := guarded(func() error { return q.stream(ctx, root, exec.Schema(root.Columns()), yield) })
+	err := guard.Run(func() error { return q.stream(ctx, root, exec.Schema(root.Columns()), yield) })
 	for id := range q.sharedBytes {
 		defer q.unshare(id)
 	}
@@ -61,16 +60,6 @@ func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, conf
 	}
 	q.profile.Seconds = time.Since(start).Seconds()
 	return q.profile, err
-}
-
-// guarded turns a panic into an error, so that a bug of ours does not end the host program.
-func guarded(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return f()
 }
 
 func highestID(n plan.Node) (id int) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/vector"
@@ -79,7 +80,7 @@ func (s *stage) onWorkers(cancel context.CancelCauseFunc, n int, f func(*worker)
 	var group sync.WaitGroup
 	for i := range n {
 		group.Go(func() {
-			if err := guarded(func() error { return f(&s.workers[i]) }); err != nil {
+			if err := guard.Run(func() error { return f(&s.workers[i]) }); err != nil {
 				cancel(err)
 			}
 		})

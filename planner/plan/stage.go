@@ -50,7 +50,7 @@ const (
 	SetNullsApart
 )
 
-// Shuffled stands for an Exchange that has been written.
+// Shuffled stands for an Exchange that has been written. As a fragment's source, it may have only some of the columns.
 type Shuffled struct {
 	ID     int
 	Output []Column
