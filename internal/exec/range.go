@@ -177,7 +177,13 @@ func (r *rangeRouter) route(b *vector.Batch, partitions []int32) {
 		level, entries, still := r.levels[k], leadingDigits(&r.entries, r.keys[k], r.order.keys[k]), 0
 		for _, t := range open {
 			digit := entries[t.row].digit
-			at := t.first + int32(firstNotBelow(level[t.first:t.end], digit))
+			var at int32
+			if first := level[t.first]; first.tieEnd >= t.end {
+				// The bounds share this digit, as those within a hot key do.
+				at = t.first + (t.end-t.first)&-int32(vector.Bit(first.digit < digit))
+			} else {
+				at = t.first + int32(firstNotBelow(level[t.first:t.end], digit))
+			}
 			bound := level[min(at, t.end-1)]
 			tied := vector.Bit(bound.digit == digit)
 			// A row that stays tied through the last key equals its bound.

@@ -33,7 +33,11 @@ func newFrameFolder(f *windowFunction) frameFolder {
 	case aggregate == plan.Product || aggregate == plan.Sum && kind == types.FloatKind:
 		return foldWith(f, floatMonoid(aggregate))
 	case aggregate == plan.Sum:
-		return foldWith(f, exactSumMonoid(f.Output.Type))
+		folder := foldWith(f, exactSumMonoid(f.Output.Type))
+		if kind == types.IntKind {
+			folder.addWithin = f.addByPrefixes
+		}
+		return folder
 	case aggregate >= plan.BitAnd && aggregate <= plan.BitXor:
 		return foldWith(f, bitMonoid(aggregate))
 	case kind == types.WideKind:
@@ -90,6 +94,8 @@ func (f *windowFunction) aggregate(out *vector.Vector) error {
 type monoidFolder[S any] struct {
 	*monoid[S]
 	f *windowFunction
+	// addWithin adds, to the results of some requests, the part of their reach that is in one page.
+	addWithin func(results []S, part reach, pg *page, requests []int32)
 	// keep, if states point at text, copies the text of those that some requests name.
 	keep func(states []S, requests []int32) error
 
@@ -97,7 +103,9 @@ type monoidFolder[S any] struct {
 }
 
 func foldWith[S any](f *windowFunction, m *monoid[S]) *monoidFolder[S] {
-	return &monoidFolder[S]{monoid: m, f: f}
+	folder := &monoidFolder[S]{monoid: m, f: f}
+	folder.addWithin = folder.addByMerging
+	return folder
 }
 
 // keepStates copies the text of some states. Neighbours that share text share the copy.
@@ -223,11 +231,30 @@ func (m *monoidFolder[S]) mergeSummaries(wholes *wholePages[S], first, end int) 
 	return err
 }
 
-// addWithin adds, to the results of some requests, the part of their reach that is in one page.
-//
-// A reach that extends the one before needs only its new rows. Others are merged row by row too, until that
+// within returns the rows of a page that a row's reach covers.
+func (r reach) within(pg *page, row int32) (start, end int) {
+	return int(max(r.starts[row]-pg.start, 0)), min(int(r.ends[row]-pg.start), pg.len())
+}
+
+// addByPrefixes sums 64-bit integers, of which no number that exists can overflow 128 bits.
+func (f *windowFunction) addByPrefixes(results []types.Int128, part reach, pg *page, requests []int32) {
+	prefixes := take[types.Int128](&f.w.scratch, pg.len()+1)
+	var sum types.Int128
+	for i, value := range f.w.column(pg, f.Arg).Ints {
+		prefixes[i] = sum
+		sum, _ = sum.Add(types.Wide(value))
+	}
+	prefixes[pg.len()] = sum
+	for _, i := range requests {
+		start, end := part.within(pg, i)
+		sum, _ := prefixes[end].Sub(prefixes[start])
+		results[i], _ = results[i].Add(sum)
+	}
+}
+
+// addByMerging suits any monoid. A reach that extends the one before needs only its new rows. Others are merged row by row too, until that
 // has cost as much as building a binary tree, whose leaves are the second half of its array.
-func (m *monoidFolder[S]) addWithin(results []S, part reach, pg *page, requests []int32) {
+func (m *monoidFolder[S]) addByMerging(results []S, part reach, pg *page, requests []int32) {
 	const shortRows = 8
 	w, n, merge := m.f.w, pg.len(), m.merge
 	tree := take[S](&w.scratch, 2*n+1)
@@ -235,7 +262,7 @@ func (m *monoidFolder[S]) addWithin(results []S, part reach, pg *page, requests 
 	m.loadAll(leaves, w.column(pg, m.f.Arg))
 	lastStart, done, allowance, built := -1, 0, 2*n, false
 	for _, i := range requests {
-		start, end := int(max(part.starts[i]-pg.start, 0)), int(min(part.ends[i]-pg.start, int64(n)))
+		start, end := part.within(pg, i)
 		if start != lastStart || end < done {
 			*state, lastStart, done = m.empty, start, start
 		}
@@ -275,11 +302,8 @@ func (m *monoidFolder[S]) addNodes(state *S, tree []S, left, right int) {
 func (m *monoidFolder[S]) summarize(out *vector.Vector) error {
 	w := m.f.w
 	defer w.scratch.rewind(w.scratch.used)
-	leaves, state := take[S](&w.scratch, w.own.len()), []S{m.empty}
-	m.loadAll(leaves, w.column(w.own, m.f.Arg))
-	for i := range leaves {
-		m.merge(&state[0], &leaves[i])
-	}
+	state := []S{m.empty}
+	m.addWithin(state, reach{w.starts[w.own.number:], w.starts[w.own.number+1:]}, w.own, vector.AllRows(1))
 	return m.store(out, state)
 }
 
