@@ -64,7 +64,12 @@ func rankLimit(n *plan.Window, condition *plan.Expr) (call plan.WindowCall, top 
 	return n.Calls[at], top
 }
 
-func (p *planner) cutWindow(n *plan.Window) plan.Node { return p.exchangeForWindow(n, p.cut(n.Input)) }
+func (p *planner) cutWindow(n *plan.Window) plan.Node {
+	if p.joinsTotals(n) {
+		return p.place(p.withTotals(n), n.Columns())
+	}
+	return p.exchangeForWindow(n, p.cut(n.Input))
+}
 
 // exchangeForWindow brings together each partition of input, which has been cut. The scheduler divides those that prove large.
 func (p *planner) exchangeForWindow(n *plan.Window, input plan.Node) plan.Node {

@@ -35,7 +35,7 @@ func newAccumulator(call plan.AggregateCall, mem memory.Allocator) accumulator {
 	case call.Func >= plan.BitAnd && call.Func <= plan.BitXor:
 		return accumulate(bitMonoid(call.Func), mem)
 	case call.Func == plan.Moments:
-		return accumulate(momentsMonoid(), mem)
+		return &momentsAccumulator{*accumulate(momentsMonoid(), mem)}
 	case call.Func == plan.Concat || call.Func == plan.ConcatPlaced:
 		return &concat{states: states[concatState]{mem: mem}, placed: call.Func == plan.ConcatPlaced}
 	case kind == types.FloatKind:

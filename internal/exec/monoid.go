@@ -179,7 +179,7 @@ type monoidAccumulator[S any] struct {
 	loaded []S
 }
 
-func accumulate[S any](m *monoid[S], mem memory.Allocator) accumulator {
+func accumulate[S any](m *monoid[S], mem memory.Allocator) *monoidAccumulator[S] {
 	return &monoidAccumulator[S]{states: states[S]{mem: mem}, monoid: m}
 }
 
@@ -199,4 +199,25 @@ func (a *monoidAccumulator[S]) update(groups []int32, arg *vector.Vector, count 
 
 func (a *monoidAccumulator[S]) emit(out *vector.Vector, from, to int) error {
 	return a.monoid.store(out, a.values.Items[from:to])
+}
+
+// A momentsAccumulator adds plain values in a loop of its own.
+type momentsAccumulator struct {
+	monoidAccumulator[function.Moments]
+}
+
+func (a *momentsAccumulator) update(groups []int32, arg *vector.Vector, count int) error {
+	if arg.Kind != types.FloatKind {
+		return a.monoidAccumulator.update(groups, arg, count)
+	}
+	if err := a.values.Extend(a.mem, count); err != nil {
+		return err
+	}
+	states := a.values.Items
+	for i, x := range arg.Floats()[:len(groups)] {
+		if !arg.IsNull(i) {
+			states[groups[i]].AddX(x)
+		}
+	}
+	return nil
 }

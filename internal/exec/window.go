@@ -60,6 +60,7 @@ type windowFunction struct {
 	plan.WindowCall
 	w      *windower
 	number int
+	argAt  int // among a page's values
 	// counted is the rows that it does not pass over, or nil for all.
 	counted *counter
 	// lastKeys is the last key of each page, for either bound that is by value.
@@ -78,7 +79,7 @@ func (p *Pipeline) newWindower(n *plan.Window, next Consumer) *windower {
 	w.calls = make([]windowFunction, len(n.Calls))
 	for i, call := range n.Calls {
 		f := &w.calls[i]
-		*f = windowFunction{WindowCall: call, w: w, number: i}
+		*f = windowFunction{WindowCall: call, w: w, number: i, argAt: plan.Position(w.read, call.Arg.ID)}
 		counted := call.Present
 		if call.Func == plan.FrameAggregate {
 			counted, f.folder = call.Arg, newFrameFolder(f)
@@ -105,7 +106,8 @@ func WindowCost(n *plan.Window) (copies, rowBytes int64) {
 }
 
 // scratchRowBytes returns the temporary memory that the most demanding call takes for each row.
-func scratchRowBytes(n *plan.Window) (most int) {
+func scratchRowBytes(n *plan.Window) int {
+	most, ranks := 0, 0
 	for _, call := range n.Calls {
 		size := 40
 		if call.Func >= plan.Lag {
@@ -117,9 +119,9 @@ func scratchRowBytes(n *plan.Window) (most int) {
 		if call.Func == plan.FrameAggregate {
 			size += 3 * stateBytes(call)
 		}
-		most = max(most, size)
+		most, ranks = max(most, size), ranks+8*vector.Bit(call.Aggregate.IsQuantile())
 	}
-	return most
+	return most + ranks
 }
 
 // looksAround reports whether computing one page may need the rows of another.

@@ -240,7 +240,7 @@ func (r reach) within(pg *page, row int32) (start, end int) {
 func (f *windowFunction) addByPrefixes(results []types.Int128, part reach, pg *page, requests []int32) {
 	prefixes := take[types.Int128](&f.w.scratch, pg.len()+1)
 	var sum types.Int128
-	for i, value := range f.w.column(pg, f.Arg).Ints {
+	for i, value := range pg.values.Columns[f.argAt].Ints {
 		prefixes[i] = sum
 		sum, _ = sum.Add(types.Wide(value))
 	}
@@ -259,7 +259,7 @@ func (m *monoidFolder[S]) addByMerging(results []S, part reach, pg *page, reques
 	w, n, merge := m.f.w, pg.len(), m.merge
 	tree := take[S](&w.scratch, 2*n+1)
 	leaves, state := tree[n:2*n], &tree[2*n]
-	m.loadAll(leaves, w.column(pg, m.f.Arg))
+	m.loadAll(leaves, pg.values.Columns[m.f.argAt])
 	lastStart, done, allowance, built := -1, 0, 2*n, false
 	for _, i := range requests {
 		start, end := part.within(pg, i)
@@ -319,7 +319,7 @@ func (f *windowFunction) eachRun(start, end int64, do func(v *vector.Vector, fro
 			}
 		}
 		to := min(end, w.starts[pg.number+1])
-		err, start = do(w.column(pg, f.Arg), int(start-pg.start), int(to-pg.start)), to
+		err, start = do(pg.values.Columns[f.argAt], int(start-pg.start), int(to-pg.start)), to
 	}
 	return err
 }

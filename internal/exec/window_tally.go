@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/internal/function"
@@ -19,11 +20,18 @@ type tallyFolder struct {
 	*windowFunction
 	tally    tally
 	maxBytes int64
+	results  []tallyResult
 	// The tally holds these parts of this partition, within this band. Either end of that may be open.
 	held      [3]struct{ start, end int64 }
 	group     int64
 	low, high *tallied
+	// For a quantile of 64-bit values over short frames, a sorted list is quicker, and takes the tally's place.
+	listed bool
+	list   []int64
 }
+
+// maxListedValues is about where moving a list's values costs as much as walking a tree.
+const maxListedValues = 8 << 10
 
 var errTallyFull = errors.New("the tally is full")
 
@@ -37,27 +45,50 @@ func newTallyFolder(f *windowFunction) *tallyFolder {
 
 func (*tallyFolder) summarize(*vector.Vector) error { return nil }
 
+// A tallyResult is one call's column. Its progress is, for a quantile, the rank still to go, and for the mode the highest count so far.
+type tallyResult struct {
+	out      *vector.Vector
+	progress []int64
+}
+
+// sharesTally reports whether another call is this one, or a quantile of the same frames as this.
+func (f *tallyFolder) sharesTally(other windowFunction) bool {
+	return other.number == f.number ||
+		f.Aggregate.IsQuantile() && other.Func == f.Func && other.Aggregate.IsQuantile() && other.Arg == f.Arg && other.Frame == f.Frame
+}
+
+// fold leaves the work to the last of the calls that share a tally.
 func (f *tallyFolder) fold(out *vector.Vector, frame []reach, counts []int64) error {
-	clear(out.Ints)
-	clear(out.Wides)
-	clear(out.Strings())
-	// For a quantile this is the rank still to go, and for the mode the highest count so far.
-	progress := take[int64](&f.w.scratch, len(counts))
-	for i, count := range counts {
-		if progress[i] = 0; f.Aggregate.IsQuantile() {
-			progress[i] = f.Fraction.Rank(f.Aggregate, count)
+	w := f.w
+	if slices.ContainsFunc(w.calls[f.number+1:], f.sharesTally) {
+		return nil
+	}
+	f.results = f.results[:0]
+	for i, call := range w.calls {
+		if !f.sharesTally(call) {
+			continue
 		}
+		r := tallyResult{w.results.Columns[i], take[int64](&w.scratch, len(counts))}
+		clear(r.out.Ints)
+		clear(r.out.Wides)
+		clear(r.out.Strings())
+		clear(r.progress)
+		for row := 0; f.Aggregate.IsQuantile() && row < len(counts); row++ {
+			r.progress[row] = call.Fraction.Rank(call.Aggregate, counts[row])
+		}
+		f.results = append(f.results, r)
 	}
-	if f.low != nil || f.high != nil {
-		f.low, f.high, f.group = nil, nil, -1
+	listed := f.Aggregate.IsQuantile() && out.Ints != nil && slices.Max(counts) <= maxListedValues
+	if f.low != nil || f.high != nil || listed != f.listed {
+		f.low, f.high, f.group, f.listed = nil, nil, -1, listed
 	}
-	return f.foldBand(out, frame, progress, 0)
+	return f.foldBand(frame, 0)
 }
 
 // foldBand adds the present band's part to the results from a row on. If the band proves too wide, its halves go on from there.
-func (f *tallyFolder) foldBand(out *vector.Vector, frame []reach, progress []int64, row int) error {
+func (f *tallyFolder) foldBand(frame []reach, row int) error {
 	t := &f.tally
-	for row < len(progress) {
+	for row < f.w.rows() {
 		err := f.moveTo(frame, row)
 		if errors.Is(err, errTallyFull) {
 			if f.group = -1; t.liveBytes < f.maxBytes/2 {
@@ -67,10 +98,12 @@ func (f *tallyFolder) foldBand(out *vector.Vector, frame []reach, progress []int
 			middle.text = strings.Clone(middle.text)
 			high := f.high
 			f.high = &middle
-			err = f.foldBand(out, frame, progress, row)
+			err = f.foldBand(frame, row)
 			f.low, f.high, f.group = &middle, high, -1
 		} else if err == nil {
-			err = f.addBand(out, row, &progress[row])
+			for i := 0; i < len(f.results) && err == nil; i++ {
+				err = f.addBand(f.results[i].out, row, &f.results[i].progress[row])
+			}
 			row++
 		}
 		if err != nil {
@@ -88,7 +121,7 @@ func (f *tallyFolder) moveTo(frame []reach, row int) error {
 		leaving, staying = leaving+old.end-old.start-shared, staying+shared
 	}
 	if group := f.w.groupStarts[row]; group != f.group || leaving > staying {
-		f.group, f.held = group, [3]struct{ start, end int64 }{}
+		f.group, f.held, f.list = group, [3]struct{ start, end int64 }{}, f.list[:0]
 		if err := f.tally.clear(); err != nil {
 			return err
 		}
@@ -112,11 +145,31 @@ func (f *tallyFolder) moveTo(frame []reach, row int) error {
 	return nil
 }
 
+// changeList adds or removes one value.
+func (f *tallyFolder) changeList(value, change int64) {
+	at := 0
+	for n := len(f.list); n > 0; n /= 2 {
+		half := (n + 1) / 2
+		at += half & -vector.Bit(f.list[at+half-1] < value)
+	}
+	if change < 0 {
+		f.list = f.list[:at+copy(f.list[at:], f.list[at+1:])]
+		return
+	}
+	f.list = append(f.list, 0)
+	copy(f.list[at+1:], f.list[at:])
+	f.list[at] = value
+}
+
 func (f *tallyFolder) count(v *vector.Vector, from, to int, change int64) error {
 	t := &f.tally
 	for row := from; row < to; row++ {
 		value := talliedOf(v, row)
 		if v.IsNull(row) || f.low != nil && t.compare(value, *f.low) < 0 || f.high != nil && t.compare(value, *f.high) >= 0 {
+			continue
+		}
+		if f.listed {
+			f.changeList(int64(value.number.Lo), change)
 			continue
 		}
 		if err := t.add(value, change); err != nil {
@@ -136,6 +189,8 @@ func (f *tallyFolder) count(v *vector.Vector, from, to int, change int64) error 
 func (f *tallyFolder) addBand(out *vector.Vector, row int, progress *int64) error {
 	t := &f.tally
 	switch all := t.node(t.root); {
+	case len(f.list) > 0:
+		out.Ints[row] = t.value(tallied{number: types.Wide(f.list[*progress])}).Int
 	case all.total == 0:
 	case f.Aggregate == plan.Count:
 		out.Ints[row] += all.distinct

@@ -157,7 +157,7 @@ func (f *windowFunction) fetch(out *vector.Vector, positions []int64) error {
 	w := f.w
 	vector.Fill(out.Nulls, true)
 	return w.visit(w.pagesOf(positions, w.starts), func(pg *page, requests []int32) error {
-		v := w.column(pg, f.Arg)
+		v := pg.values.Columns[f.argAt]
 		fetchRows(out.Nulls, v.Nulls, positions, pg.start, requests)
 		switch v.Kind {
 		case types.WideKind:

@@ -20,6 +20,7 @@ func aggregateParts() []definition {
 		define("Pair", 0, stateless(pairKernel)),
 		define("Statistic", 0, statisticKernel),
 		define("Keyed", takesNulls, keyedKernel),
+		define("KeyedIfPresent", 0, keyedKernel),
 		define("KeyedWord", 0, stateless(keyedWordKernel)),
 		define("Unkeyed", 0, stateless(unkeyedKernel)),
 		define("Element", takesNulls, singletonKernel),
@@ -90,11 +91,9 @@ func KeyedIfPresent(value *plan.Expr, terms ...OrderTerm) *plan.Expr {
 	if isWord(value) && len(terms) == 1 && isWord(terms[0].Expr) {
 		return privateCall("KeyedWord", types.HugeInt, value, terms[0].Expr, plan.Bool(terms[0].Descending))
 	}
-	present := []*plan.Expr{plan.NotNull(value)}
-	for _, term := range terms {
-		present = append(present, plan.NotNull(term.Expr))
-	}
-	return plan.Choice(plan.AllOf(present), Keyed(value, terms...), plan.NullOf(types.Blob))
+	keyed := Keyed(value, terms...)
+	keyed.Name = "KeyedIfPresent"
+	return keyed
 }
 
 // ByCount keys a value so that the commonest comes first, and of those the least or the greatest.
@@ -132,14 +131,16 @@ func keyedKernel(call *plan.Expr, mem memory.Allocator) Kernel {
 	}))
 }
 
-// appendKey appends an item whose tag places NULLs. A zero ends it, so that none is the start of another.
+// appendKey appends an item whose tag places NULLs. A zero ends a long one, so that none is the start of another.
 func appendKey(dst []byte, v *vector.Vector, row int, t types.Type, direction byte) []byte {
 	start := len(dst)
 	switch {
 	case v.IsNull(row):
 		return append(dst, 2&^direction)
+	case v.Kind == types.IntKind:
+		return types.AppendIntItem(dst, v.Ints[row]^-int64(direction&1))
 	case v.Kind == types.FloatKind:
-		dst = types.AppendIntItem(dst, types.FloatRank(v.Ints[row]))
+		return types.AppendIntItem(dst, types.FloatRank(v.Ints[row])^-int64(direction&1))
 	default:
 		dst = append(v.AppendItems(dst, t, row, row+1), 0)
 	}

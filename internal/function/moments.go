@@ -27,6 +27,14 @@ func (m *Moments) Merge(other *Moments) {
 	m.XX, m.YY, m.XY = m.XX+other.XX+dx*dx*weight, m.YY+other.YY+dy*dy*weight, m.XY+other.XY+dx*dy*weight
 }
 
+// AddX adds a value, where only X matters.
+func (m *Moments) AddX(x float64) {
+	m.N++
+	distance := x - m.MeanX
+	m.MeanX += distance * (1 / m.N)
+	m.XX += distance * (x - m.MeanX)
+}
+
 // Point returns the moments of one point. An infinite one makes every spread NaN.
 func Point(x, y float64) Moments {
 	return Moments{N: 1, MeanX: x, MeanY: y, XX: x * 0 * x, YY: y * 0 * y, XY: x * 0 * y}
