@@ -1,0 +1,68 @@
+package shufsql_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/profile"
+)
+
+// numbered has the numbers below n, in a scattered order, as i and as text s that sorts alike.
+func numbered(n, padding int) string {
+	return fmt.Sprintf("(SELECT i, %s AS s FROM (SELECT j * 7919 %% %d AS i FROM range(%[2]d) t(j)))", textOf("i", padding), n)
+}
+
+func textOf(number string, padding int) string {
+	return fmt.Sprintf("(1000000 + %s)::VARCHAR || repeat('.', %d)", number, padding)
+}
+
+// Each call is over one partition that is larger than memory, and its right value is a formula of the row's number.
+func TestWindowsLargerThanMemory(t *testing.T) {
+	for _, size := range []struct{ rows, padding int }{{120_000, 150}, {300, 100_000}} {
+		n, text := size.rows, func(number string) string { return textOf(number, size.padding) }
+		sizes := strings.NewReplacer("$n", fmt.Sprint(n), "$far", fmt.Sprint(n/3))
+		for call, want := range map[string]string{
+			"dense_rank() OVER (ORDER BY s DESC)":                                          "$n - i",
+			"lag(s, $far, 'none') OVER (ORDER BY i)":                                       "CASE WHEN i < $far THEN 'none' ELSE " + text("i - $far") + " END",
+			"lead(s, $n - 1 - 2 * i) OVER (ORDER BY i)":                                    text("$n - 1 - i"),
+			"last_value(CASE WHEN i = 5 THEN s END IGNORE NULLS) OVER (ORDER BY i)":        "CASE WHEN i >= 5 THEN " + text("5") + " END",
+			"min(s) OVER (ORDER BY i ROWS BETWEEN $far PRECEDING AND $far FOLLOWING)":      text("greatest(i - $far, 0)"),
+			"max(s) OVER (ORDER BY i RANGE BETWEEN $far PRECEDING AND $far FOLLOWING)":     text("least(i + $far, $n - 1)"),
+			"max(s) OVER (ORDER BY i // $far GROUPS CURRENT ROW EXCLUDE CURRENT ROW)":      text("i // $far * $far + $far - 1 - (i % $far = $far - 1)::int"),
+			"count(DISTINCT s) OVER (ORDER BY i ROWS UNBOUNDED PRECEDING)":                 "i + 1",
+			"median(s) OVER (PARTITION BY i // $n)":                                        text("$n // 2 - 1"),
+			"string_agg(s, '') OVER (ORDER BY i ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING)": "CASE WHEN i > 0 THEN " + text("i - 1") + " END",
+		} {
+			t.Run(fmt.Sprint(n, "/", call), func(t *testing.T) {
+				sql := fmt.Sprintf("SELECT count(*), count_if(got IS DISTINCT FROM (%s)) FROM (SELECT i, %s AS got FROM %s)", want, call, numbered(n, size.padding))
+				open(t, 16*mib).expect(sizes.Replace(sql), fmt.Sprint(n, " 0"))
+			})
+		}
+	}
+}
+
+// These frames have more distinct values than a tally holds, so it takes them in bands.
+func TestMovingFramesLargerThanMemory(t *testing.T) {
+	const frame = " OVER (ORDER BY i ROWS 99 PRECEDING)"
+	open(t, 16*mib).expect("SELECT count(*), count_if(n = 100 AND middle = "+textOf("i - 50", 20_000)+" AND commonest = "+textOf("i - 99", 20_000)+") FROM "+
+		"(SELECT i, count(DISTINCT s)"+frame+" AS n, median(s)"+frame+" AS middle, mode(s)"+frame+" AS commonest FROM "+numbered(200, 20_000)+")", "200 101")
+}
+
+func TestHotGroupsOfStrings(t *testing.T) {
+	// A third of the rows have key 0, whose value is over a quarter of the limit. The other keys have 100 rows each.
+	const grouped = " FROM (SELECT i, s, CASE WHEN i < 100000 THEN 0 ELSE i // 100 END AS k FROM %s) GROUP BY k"
+	h, rows := open(t, 32*mib), fmt.Sprintf(grouped, numbered(300_000, 93))
+	h.expect("SELECT count(*), sum(length(joined)), max(length(joined)) FROM (SELECT string_agg(s, '') AS joined"+rows+")", "2001 30000000 10000000")
+	p := h.expect("SELECT count(*), count_if(substr(joined, 5001, 7)::BIGINT = 1000000 + highest - 50) FROM (SELECT max(i) AS highest, string_agg(s, '' ORDER BY i DESC) AS joined"+rows+")", "2001 2001")
+	expectDecision(t, p, profile.Decision{Rule: "salt", Applied: true, Why: "cut by its order"})
+	h.expect("SELECT max(len(up)), count_if(up[3] = down[-3]) FROM (SELECT list(i ORDER BY s) AS up, list(i ORDER BY i DESC) AS down"+rows+")", "100000 2001")
+	h.expect("SELECT count_if(commonest = least) FROM (SELECT mode(s) AS commonest, min(s) AS least"+rows+")", "2001")
+
+	_, err := readRows(open(t, 16*mib).start("SELECT length(string_agg(s || s, ''))" + rows))
+	if !errors.Is(err, memory.ErrLimit) || !strings.Contains(err.Error(), " = 0 takes 19 MiB") {
+		t.Errorf("the error is %v, and should name the key and its size", err)
+	}
+}
