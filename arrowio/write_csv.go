@@ -42,12 +42,15 @@ func (s CSVStyle) layout(schema *arrow.Schema, columns []types.Type) textLayout 
 	}
 	// In the usual styles only text can need quotes.
 	usual := !s.QuoteAll && s.Null == "" && s.Quote == '"' && len(s.Delimiter) == 1 && strings.Contains(",;|\t", s.Delimiter)
-	layout := textLayout{before: separators(len(columns), "", s.Delimiter, "\n"), null: s.Null, speller: func(column int) speller {
+	layout := textLayout{before: separators(len(columns), "", s.Delimiter, "\n"), null: s.Null, field: func(column int) field {
 		t := columns[column]
-		if usual && t.Kind() != types.StringKind {
-			return spellerOf(t, t.Append)
+		switch {
+		case usual && t.Kind() != types.StringKind:
+			return plainField(t, t.Append)
+		case t == types.Varchar && !s.QuoteAll && s.Null == "":
+			return textField(&q.special, "", q.append)
 		}
-		return escaping(t, q.append)
+		return escapedField(t, q.append)
 	}}
 	if !s.NoHeader {
 		layout.head = layout.header(schema, q.append)
@@ -61,11 +64,7 @@ type csvQuoter struct {
 }
 
 func (q *csvQuoter) append(dst []byte, text string) []byte {
-	plain := 0
-	for plain < len(text) && !q.special[text[plain]] {
-		plain++
-	}
-	if plain == len(text) && text != q.Null && !q.QuoteAll {
+	if !q.QuoteAll && text != q.Null && !hasSpecial(text, &q.special) {
 		return append(dst, text...)
 	}
 	dst = append(dst, q.Quote)

@@ -7,15 +7,25 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
+const maxJSONDoubleDigits, maxJSONPlainScale = 15, 6
+
 // jsonLayout gives each row a line with an object, alone or in one array.
 func jsonLayout(schema *arrow.Schema, columns []types.Type, inArray bool) textLayout {
-	layout := textLayout{before: separators(len(columns), "{", ",", "}\n"), null: "null", speller: func(column int) speller {
-		if t := columns[column]; t != types.Varchar {
-			return spellerOf(t, t.AppendJSON)
+	special := [256]bool{'"': true, '\\': true}
+	vector.Fill(special[:' '], true)
+	layout := textLayout{before: separators(len(columns), "{", ",", "}\n"), null: "null", field: func(column int) field {
+		t := columns[column]
+		if t == types.Varchar {
+			return textField(&special, `"`, types.AppendJSONString)
 		}
-		return func(dst []byte, v *vector.Vector, row int) []byte {
-			return types.AppendJSONString(dst, v.Strings()[row])
+		f := plainField(t, t.AppendJSON)
+		if f.method == asDecimal && t.Precision <= maxJSONDoubleDigits {
+			// DuckDB spells it as the nearest DOUBLE, which takes an exponent when it is tiny.
+			if f.method = asShortestDecimal; t.Scale > maxJSONPlainScale {
+				f.method = bySpeller
+			}
 		}
+		return f
 	}}
 	if inArray {
 		layout.head, layout.before, layout.between, layout.foot = "[", separators(len(columns), "\n\t{", ",", "}"), ",", "\n]\n"

@@ -10,11 +10,11 @@ import (
 
 // markdownLayout is a table in GitHub's Markdown. Cells are not padded, so that rows can stream.
 func markdownLayout(schema *arrow.Schema, columns []types.Type) textLayout {
-	layout := textLayout{before: separators(len(columns), "| ", " | ", " |\n"), null: "NULL", speller: func(column int) speller {
+	layout := textLayout{before: separators(len(columns), "| ", " | ", " |\n"), null: "NULL", field: func(column int) field {
 		if t := columns[column]; t.Kind() != types.StringKind {
-			return spellerOf(t, t.Append)
+			return plainField(t, t.Append)
 		}
-		return escaping(columns[column], appendMarkdown)
+		return escapedField(columns[column], appendMarkdown)
 	}}
 	layout.head = layout.header(schema, appendMarkdown) + "|"
 	for _, t := range columns {

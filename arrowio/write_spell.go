@@ -1,67 +1,143 @@
 package arrowio
 
 import (
-	"strconv"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
-// spellerOf returns a speller that gives what spell does for a type, and sooner for the common ones.
-func spellerOf(t types.Type, spell func(dst []byte, v types.Value) []byte) speller {
-	general := func(dst []byte, v *vector.Vector, row int) []byte { return spell(dst, v.Value(row)) }
+// A field is one column of a text format. Its speller is always right, and its method may be quicker.
+type field struct {
+	method method
+	spell  speller
+	scale  int // of a decimal
+
+	// For text: the bytes that only the speller can deal with, and what otherwise goes around a value.
+	special *[256]bool
+	quote   string
+
+	before  affix
+	v       *vector.Vector
+	strings []string
+}
+
+// A speller appends a row's value, which is not NULL.
+type speller func(dst []byte, v *vector.Vector, row int) []byte
+
+type method uint8
+
+const (
+	bySpeller method = iota
+	asInteger
+	asDecimal
+	asShortestDecimal // without zeros after the first decimal place
+	asText
+)
+
+// plainField returns the field of a type whose values spell gives, and need no escaping.
+func plainField(t types.Type, spell func(dst []byte, v types.Value) []byte) field {
+	f := field{scale: int(t.Scale), spell: func(dst []byte, v *vector.Vector, row int) []byte { return spell(dst, v.Value(row)) }}
 	switch {
 	case t.Kind() == types.WideKind || t.Kind() == types.StringKind:
-		return general
+		return f
 	case t.IsInteger():
-		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendInt(dst, v.Ints[row], 10) }
+		f.method = asInteger
+	case t.ID == types.DecimalID && 0 < t.Scale && t.Scale <= min(t.Precision-1, 8):
+		f.method = asDecimal
 	}
-	return remembering(general)
+	f.spell = (&spellingCache{spell: f.spell}).append
+	return f
 }
 
-// remembering keeps the spellings of recent 64-bit values, for as long as they come again.
-func remembering(spell speller) speller {
-	const placeBits, trialValues = 12, 1 << 14
-	type spelling struct {
-		value int64
-		size  uint8
-		text  [23]byte
-	}
-	var recent *[1 << placeBits]spelling
-	values, misses := 0, 0
-	return func(dst []byte, v *vector.Vector, row int) []byte {
-		// A small result is not worth the table.
-		if values++; values < 1<<placeBits || values > trialValues && 2*misses > values {
-			misses += vector.Bit(values > trialValues)
-			return spell(dst, v, row)
-		}
-		if recent == nil {
-			recent = new([1 << placeBits]spelling)
-		}
-		value, start := v.Ints[row], len(dst)
-		place := &recent[uint64(value)*0x9E3779B97F4A7C15>>(64-placeBits)]
-		if place.value == value && place.size > 0 && cap(dst)-start >= len(place.text) {
-			*(*[23]byte)(dst[start:cap(dst)]) = place.text
-			return dst[:start+int(place.size)]
-		}
-		misses++
-		if dst = spell(dst, v, row); len(dst)-start <= len(place.text) {
-			place.value, place.size = value, uint8(copy(place.text[:], dst[start:]))
-		}
-		return dst
-	}
+// textField returns the field of a VARCHAR. Text that is not empty and has no special byte needs only the quote.
+func textField(special *[256]bool, quote string, escape func(dst []byte, text string) []byte) field {
+	f := escapedField(types.Varchar, escape)
+	f.special, f.quote = special, quote
+	return f
 }
 
-// escaping returns a speller that passes the text of each value through escape.
-func escaping(t types.Type, escape func(dst []byte, text string) []byte) speller {
+// escapedField returns a field that passes the text of each value through escape.
+func escapedField(t types.Type, escape func(dst []byte, text string) []byte) field {
 	if t == types.Varchar || t == types.JSON {
-		return func(dst []byte, v *vector.Vector, row int) []byte { return escape(dst, v.Strings()[row]) }
+		return field{spell: func(dst []byte, v *vector.Vector, row int) []byte { return escape(dst, v.Strings()[row]) }}
 	}
 	var text []byte
-	spell := spellerOf(t, t.Append)
-	return func(dst []byte, v *vector.Vector, row int) []byte {
-		text = spell(text[:0], v, row)
+	plain := plainField(t, t.Append)
+	return field{spell: func(dst []byte, v *vector.Vector, row int) []byte {
+		text = plain.spell(text[:0], v, row)
 		return escape(dst, memory.String(text))
+	}}
+}
+
+// prepare looks at a column of the next record. One pass over all its text is quicker than one for each value.
+func (f *field) prepare(column arrow.Array) {
+	if f.special == nil {
+		return
 	}
+	f.method, f.strings = bySpeller, f.v.Strings()
+	if text := memory.String(column.(*array.String).ValueBytes()); !hasSpecial(text, f.special) {
+		f.method = asText
+	}
+}
+
+func hasSpecial(text string, special *[256]bool) bool {
+	set := (*[256]uint8)(memory.Cast[uint8](special[:]))
+	for ; len(text) >= 8; text = text[8:] {
+		if set[text[0]]|set[text[1]]|set[text[2]]|set[text[3]]|set[text[4]]|set[text[5]]|set[text[6]]|set[text[7]] != 0 {
+			return true
+		}
+	}
+	var found uint8
+	for i := range len(text) {
+		found |= set[text[i]]
+	}
+	return found != 0
+}
+
+// An affix is text between values. If it is short, one move of a fixed size appends it.
+type affix struct {
+	text   string
+	padded [32]byte
+}
+
+func newAffix(text string) affix {
+	a := affix{text: text}
+	copy(a.padded[:], text)
+	return a
+}
+
+func (a *affix) appendTo(dst []byte) []byte {
+	if len(a.text) > len(a.padded) || cap(dst)-len(dst) < len(a.padded) {
+		return append(dst, a.text...)
+	}
+	*(*[32]byte)(dst[len(dst):cap(dst)]) = a.padded
+	return dst[:len(dst)+len(a.text)]
+}
+
+func appendRow(dst []byte, fields []field, row int, null string) []byte {
+	for i := range fields {
+		f := &fields[i]
+		switch dst = f.before.appendTo(dst); {
+		case f.v.IsNull(row):
+			dst = append(dst, null...)
+		case f.method == bySpeller:
+			dst = f.spell(dst, f.v, row)
+		case f.method != asText:
+			dst = appendNumber(dst, f.v.Ints[row], f.scale, f.method == asShortestDecimal)
+		case f.strings[row] == "":
+			dst = f.spell(dst, f.v, row)
+		default:
+			s, at, quotes := f.strings[row], len(dst), len(f.quote)
+			dst = slices.Grow(dst, len(s)+2)[:at+len(s)+2*quotes]
+			if vector.CopyText(dst[at+quotes:], s); quotes > 0 {
+				dst[at], dst[len(dst)-1] = f.quote[0], f.quote[0]
+			}
+		}
+	}
+	return dst
 }

@@ -21,17 +21,14 @@ type textLayout struct {
 	// before goes before each column's value, and its last item after the row.
 	before []string
 	null   string
-	// speller returns what spells a column on one goroutine.
-	speller func(column int) speller
+	// field returns how to spell a column, on one goroutine.
+	field func(column int) field
 }
-
-// A speller appends a row's value, which is not NULL.
-type speller func(dst []byte, v *vector.Vector, row int) []byte
 
 // A textEncoder holds the buffers for one piece of a text file.
 type textEncoder struct {
 	layout           *textLayout
-	spellers         []speller
+	fields           []field
 	batch            *vector.Batch
 	text, compressed []byte
 }
@@ -86,47 +83,32 @@ func (o Output) writeText(w io.Writer, rows Rows, layout textLayout) error {
 func (l *textLayout) newEncoder() *textEncoder {
 	e := &textEncoder{layout: l, batch: vector.NewBatch(len(l.before) - 1)}
 	for i := range e.batch.Columns {
-		e.spellers = append(e.spellers, l.speller(i))
+		f := l.field(i)
+		f.before, f.v = newAffix(l.before[i]), e.batch.Columns[i]
+		e.fields = append(e.fields, f)
 	}
 	return e
 }
 
 func (e *textEncoder) encode(records []arrow.RecordBatch, first bool, foot string) []byte {
-	l, text := e.layout, e.text[:0]
+	l, text, end := e.layout, e.text[:0], newAffix(e.layout.before[len(e.fields)])
 	if first {
 		text = append(text, l.head...)
 	}
 	for _, record := range records {
 		loadRows(e.batch, record, 0, int(record.NumRows()))
-		columns := e.batch.Columns
-		before, spellers := l.before[:len(columns)+1], e.spellers[:len(columns)]
+		for i := range e.fields {
+			e.fields[i].prepare(record.Column(i))
+		}
 		for row := range e.batch.Rows {
-			if !first {
-				text = appendShort(text, l.between)
+			if !first && l.between != "" {
+				text = append(text, l.between...)
 			}
-			first = false
-			for i, v := range columns {
-				if text = appendShort(text, before[i]); v.IsNull(row) {
-					text = appendShort(text, l.null)
-				} else {
-					text = spellers[i](text, v, row)
-				}
-			}
-			text = appendShort(text, before[len(columns)])
+			text, first = end.appendTo(appendRow(text, e.fields, row, l.null)), false
 		}
 	}
 	e.text = append(text, foot...)
 	return e.text
-}
-
-// appendShort is append without a call to memmove for a single byte or none.
-func appendShort(dst []byte, s string) []byte {
-	if len(s) == 1 {
-		return append(dst, s[0])
-	} else if s == "" {
-		return dst
-	}
-	return append(dst, s...)
 }
 
 // separators returns a textLayout's before.

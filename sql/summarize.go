@@ -14,7 +14,7 @@ import (
 type statistic struct {
 	name   string
 	result types.Type
-	// of returns the aggregate of a column, or nil if its type has none.
+	// of returns the aggregate of a column, or NULL if its type has none.
 	of func(column ast.Expr, t types.Type) ast.Expr
 }
 
@@ -22,7 +22,7 @@ func statistics() []statistic {
 	aggregate := func(name string, suits func(types.Type) bool, more ...ast.Expr) func(ast.Expr, types.Type) ast.Expr {
 		return func(column ast.Expr, t types.Type) ast.Expr {
 			if !suits(t) {
-				return nil
+				return &ast.ConstantExpression{Literal: ast.Literal{Kind: ast.LiteralNull}}
 			}
 			return callTree(name, append([]ast.Expr{column}, more...)...)
 		}
@@ -61,52 +61,47 @@ func doubleTree(f float64) ast.Expr {
 	}
 }
 
-// summarize computes every statistic of every column in one row, and then deals that row out to one for each column.
+// summarize aggregates each column on its own, since the cost of exact quantiles and distinct counts
+// in one aggregate grows with the square of their number. The rows are computed once, as a WITH query's are.
 func (b *binder) summarize(query ast.QueryNode) (plan.Node, error) {
-	described, err := b.query(query, nil)
+	rows, err := b.use(&cte{tree: &ast.CommonTableExpr{Query: query}, earlier: b.ctes})
 	if err != nil {
 		return nil, err
 	}
-	source, stats := &ast.SubqueryRef{Subquery: &ast.SelectStatement{Node: query}}, statistics()
-	wide, labels := &ast.SelectNode{FromTable: source}, b.textTable("column_name", "column_type")
+	output, stats := b.textTable("column_name", "column_type").Output, statistics()
+	for _, s := range stats {
+		output = append(output, b.ids.NewColumn(s.name, s.result))
+	}
 	position := b.ids.NewColumn("position", types.BigInt)
-	labels.Output = append(labels.Output, position)
-	type cell struct{ row, statistic int }
-	var cells []cell // for each of wide's outputs
-	for row, c := range described.Columns() {
-		labels.Rows = append(labels.Rows, []*plan.Expr{textConstant(c.Name), textConstant(typeName(c.Type)), bigIntConstant(row)})
-		source.ColumnNameAlias = append(source.ColumnNameAlias, defaultName(row))
-		for i, s := range stats {
-			if tree := s.of(&ast.ColumnRefExpression{ColumnNames: []string{defaultName(row)}}, c.Type); tree != nil {
-				wide.SelectList, cells = append(wide.SelectList, tree), append(cells, cell{row, i})
-			}
-		}
-	}
-	figures, err := b.query(wide, nil)
-	if err != nil {
-		return nil, err
-	}
-	branches := make([][]*plan.Expr, len(stats))
-	for i, figure := range figures.Columns() {
-		c := cells[i]
-		value, err := function.Cast(figure.Ref(), stats[c.statistic].result)
+	var inputs []plan.Node
+	var exprs [][]*plan.Expr
+	for i, c := range rows.Columns() {
+		figures, values, err := b.summarizeColumn(plan.Keep(rows, []plan.Column{c}), stats)
 		if err != nil {
 			return nil, err
 		}
-		branches[c.statistic] = append(branches[c.statistic], plan.Test(plan.Equal, position.Ref(), bigIntConstant(c.row)), value)
+		labels := []*plan.Expr{plan.Const(types.BigInt, types.Value{Int: int64(i)}), textConstant(c.Name), textConstant(typeName(c.Type))}
+		inputs, exprs = append(inputs, figures), append(exprs, append(labels, values...))
 	}
-	rows := plan.Extend(plan.NewJoin(plan.InnerJoin, labels, figures, nil), b.ids)
-	result := &plan.Project{Output: labels.Output[:2:2], Exprs: plan.Refs(labels.Output[:2])}
-	for i, s := range stats {
-		e := plan.NullOf(s.result)
-		if branches[i] != nil {
-			e = &plan.Expr{Op: plan.Case, Type: s.result, Args: append(branches[i], e)}
-		}
-		b.addOutput(result, s.name, rows.Column(e).Ref())
-	}
-	// Only the figures that are shown pass through the sort.
-	result.Input = &plan.Sort{Input: rows.Node(), Keys: []plan.SortKey{{Column: position}}}
-	return result, nil
+	all := plan.UnionOf(append([]plan.Column{position}, output...), inputs, exprs)
+	return plan.Keep(&plan.Sort{Input: all, Keys: []plan.SortKey{{Column: position}}}, output), nil
 }
 
-func bigIntConstant(n int) *plan.Expr { return plan.Const(types.BigInt, types.Value{Int: int64(n)}) }
+// summarizeColumn returns a node of one row, and each statistic in terms of it.
+func (b *binder) summarizeColumn(column plan.Node, stats []statistic) (figures plan.Node, values []*plan.Expr, err error) {
+	const name = "summarized"
+	defer func(visible *cte) { b.ctes = visible }(b.ctes)
+	b.ctes = &cte{name: name, aliases: []string{name}, rows: column}
+	query := &ast.SelectNode{FromTable: &ast.BaseTableRef{TableName: name}}
+	for _, s := range stats {
+		query.SelectList = append(query.SelectList, s.of(&ast.ColumnRefExpression{ColumnNames: []string{name}}, column.Columns()[0].Type))
+	}
+	if figures, err = b.query(query, nil); err != nil {
+		return nil, nil, err
+	}
+	values = plan.Refs(figures.Columns())
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = function.Cast(values[i], stats[i].result)
+	}
+	return figures, values, err
+}

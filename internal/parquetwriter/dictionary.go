@@ -37,7 +37,10 @@ func (d *dictionary) build(v values, least, greatest int64) bool {
 	switch {
 	case len(v.wides) > 0:
 		return hashValues(d, &d.entries.wides, v.wides, most, d.view.SetWides)
+	case len(v.strings) > 0 && d.indexFewStrings(v.strings, most):
+		return textBytes(d.entries.strings) <= maxDictionaryBytes
 	case len(v.strings) > 0:
+		d.entries.reset()
 		defer d.view.SetStrings(nil)
 		return hashValues(d, &d.entries.strings, v.strings, most, d.view.SetStrings) && textBytes(d.entries.strings) <= maxDictionaryBytes
 	case uint64(greatest-least) < uint64(len(d.table)):
@@ -57,6 +60,29 @@ func (d *dictionary) indexInts(ints []int64, least int64, most int) bool {
 			}
 			d.entries.ints = append(d.entries.ints, n)
 			*place = uint16(len(d.entries.ints))
+		}
+		codes[i] = *place - 1
+	}
+	return true
+}
+
+// indexFewStrings serves a few strings that their lengths and three bytes tell apart, which spares hashing them.
+func (d *dictionary) indexFewStrings(strings []string, most int) bool {
+	const placeBits = 12
+	var table [1 << placeBits]uint16
+	codes, known := d.codes[:len(strings)], d.entries.strings
+	defer func() { d.entries.strings = known }()
+	for i, s := range strings {
+		key := uint32(len(s))
+		if s != "" {
+			key = key<<24 | uint32(s[0])<<16 | uint32(s[len(s)/2])<<8 | uint32(s[len(s)-1])
+		}
+		place := &table[key*0x9E3779B1>>(32-placeBits)]
+		if *place == 0 && len(known) < most {
+			known = append(known, s)
+			*place = uint16(len(known))
+		} else if *place == 0 || known[*place-1] != s {
+			return false
 		}
 		codes[i] = *place - 1
 	}
