@@ -31,10 +31,10 @@ linters:
       require-specific: true
   exclusions:
     rules:
-      # These files are open only for reading, so Close has nothing to lose.
+      # This file is open only for reading, so Close has nothing to lose.
       - linters: [errcheck]
-        path: ^(exchange/segment|internal/parquet/(file|stats))\.go$
-        source: defer (file|handle)\.Close\(\)
+        path: ^exchange/segment\.go$
+        source: defer file\.Close\(\)
 
 issues:
   max-issues-per-linter: 0

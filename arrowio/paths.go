@@ -39,9 +39,9 @@ func isSideFile(name string) bool {
 }
 
 // find lists a file, a folder or a glob, in order of name.
-func find(ctx context.Context, path string, resources Resources) (*finder, error) {
+func find(ctx context.Context, stores *storage.Stores, path string, resources Resources) (*finder, error) {
 	f := &finder{ctx: ctx}
-	file, err := f.file(path, resources)
+	file, err := f.file(stores, path, resources)
 	if !errors.Is(err, fs.ErrNotExist) {
 		if err == nil {
 			f.matches = []match{{path: file.Name(), file: file}}
@@ -70,11 +70,11 @@ func find(ctx context.Context, path string, resources Resources) (*finder, error
 	return f, f.checkLogsAbove(base)
 }
 
-func (f *finder) file(path string, resources Resources) (file storage.File, err error) {
+func (f *finder) file(stores *storage.Stores, path string, resources Resources) (file storage.File, err error) {
 	if path == "-" || path == "/dev/stdin" {
 		return storage.Stdin(f.ctx, resources.TempDir)
 	}
-	if f.store, err = storage.StoreOf(f.ctx, path, resources.TempFile); err != nil {
+	if f.store, err = stores.Of(f.ctx, path); err != nil {
 		return nil, err
 	}
 	if file, err = f.store.File(f.ctx, path); errors.Is(err, storage.ErrStream) {
@@ -206,7 +206,7 @@ func (f *finder) checkLogsAbove(folder string) error {
 // TablesIn returns the paths of the data files and subfolders of a folder, by their names as tables.
 func TablesIn(dir string) (map[string][]string, error) {
 	ctx := context.Background()
-	store, err := storage.StoreOf(ctx, dir, nil)
+	store, err := new(storage.Stores).Of(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

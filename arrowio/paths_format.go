@@ -39,18 +39,19 @@ func withoutCompression(name string) string {
 
 // listFiles returns the data files that some paths stand for, and their format.
 func listFiles(ctx context.Context, request plan.Files, resources Resources) (files []storage.File, format plan.Format, err error) {
-	for _, path := range request.Paths {
-		found, err := find(ctx, path, resources)
-		if err != nil {
-			return nil, "", err
+	stores, byPath := &storage.Stores{TempFile: resources.TempFile}, make([][]storage.File, len(request.Paths))
+	err = inParallel(ctx, len(byPath), readersFor(request.Paths[0], resources), func(i int) error {
+		found, err := find(ctx, stores, request.Paths[i], resources)
+		if err == nil {
+			byPath[i], err = found.dataFiles(request.Format)
 		}
-		before := len(files)
-		if files, err = found.appendData(files, request.Format); err != nil {
-			return nil, "", err
+		if err == nil && len(byPath[i]) == 0 {
+			err = fmt.Errorf("%s: no %s files found", request.Paths[i], cmp.Or(request.Format, "data"))
 		}
-		if len(files) == before {
-			return nil, "", fmt.Errorf("%s: no %s files found", storage.Redact(path), cmp.Or(request.Format, "data"))
-		}
+		return err
+	})
+	if files = slices.Concat(byPath...); err != nil {
+		return nil, "", err
 	}
 	if request.Format != "" {
 		return files, request.Format, nil
@@ -70,9 +71,9 @@ func listFiles(ctx context.Context, request plan.Files, resources Resources) (fi
 	return files, format, err
 }
 
-// appendData appends the matches, except those in folders that are not data of a format. Unless one is given,
+// dataFiles returns the matches, except those in folders that are not data of a format. Unless one is given,
 // a folder with any Parquet file is Parquet.
-func (f *finder) appendData(files []storage.File, format plan.Format) (_ []storage.File, err error) {
+func (f *finder) dataFiles(format plan.Format) (files []storage.File, err error) {
 	isParquet := func(m match) bool { named, _ := formatOf(m.path); return named == plan.Parquet }
 	if format == "" && slices.ContainsFunc(f.matches, isParquet) {
 		format = plan.Parquet

@@ -1,12 +1,8 @@
 package arrowio
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/parquet"
@@ -15,11 +11,7 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
-const (
-	rowNumberField = "file_row_number"
-	// remoteFooterReads is how many footers are awaited at once from an object store.
-	remoteFooterReads = 32
-)
+const rowNumberField = "file_row_number"
 
 // A parquetScanner reads Parquet files whose columns are matched by name. Its parts are their row groups.
 type parquetScanner struct {
@@ -49,31 +41,20 @@ func (f *parquetFile) node(scan *plan.Scan, i int) *parquet.Node {
 	return node
 }
 
-// readFooters reads those that were not read before. The error is that of the first file that has one.
+// readFooters reads those that were not read before.
 func (s *FileSet) readFooters(ctx context.Context, files []int, skipBroken bool) error {
-	var group errgroup.Group
-	if group.SetLimit(s.resources.Threads); storage.IsURL(s.all[files[0]].Name()) {
-		group.SetLimit(remoteFooterReads)
-	}
-	errs := make([]error, len(files))
-	var failed atomic.Bool
-	for i, file := range files {
-		if failed.Load() || ctx.Err() != nil {
-			break
+	return inParallel(ctx, len(files), readersFor(s.all[files[0]].Name(), s.resources), func(i int) error {
+		if s.footers[files[i]] != nil {
+			return nil
 		}
-		if s.footers[file] == nil {
-			group.Go(func() error {
-				if footer, err := s.opener.Open(ctx, s.all[file]); err == nil {
-					s.footers[file] = footer
-				} else if !skipBroken {
-					errs[i] = err
-					failed.Store(true)
-				}
-				return nil
-			})
+		footer, err := s.opener.Open(ctx, s.all[files[i]])
+		if err == nil {
+			s.footers[files[i]] = footer
+		} else if !skipBroken {
+			return err
 		}
-	}
-	return cmp.Or(group.Wait(), context.Cause(ctx), cmp.Or(errs...))
+		return nil
+	})
 }
 
 // newParquetScanner returns the union of the files' fields, with types that are also as wide as those of known.

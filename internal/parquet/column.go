@@ -68,7 +68,7 @@ func (c *column) Available(most int) (int, error) {
 func (c *column) Skip(n int64) error {
 	if target := c.firstRow + int64(c.position) + n; n > int64(c.pageRows-c.position) && c.locations != nil {
 		page := c.locations[sort.Search(len(c.locations), func(i int) bool { return c.locations[i].firstRow > target })-1]
-		if err := c.seek(page.Offset); err != nil {
+		if err := c.seek(page.Offset, c.locations[0].Offset); err != nil {
 			return err
 		}
 		c.firstRow, c.pageRows, c.position, n = page.firstRow, 0, 0, target-page.firstRow

@@ -106,7 +106,9 @@ func (g *Group) AppendRanges(ranges []storage.Range, node *Node, as types.Type, 
 		c := g.chunk(l)
 		start, end := c.start(), c.start()+c.storedBytes
 		if locations := g.locations[l]; locations != nil && node.leaf != nil {
-			ranges = append(ranges, storage.Range{Offset: start, Size: locations[0].Offset - start + usualHeaderBytes})
+			if dictionaryBytes := locations[0].Offset - start; dictionaryBytes > 0 {
+				ranges = append(ranges, storage.Range{Offset: start, Size: dictionaryBytes + usualHeaderBytes})
+			}
 			for _, page := range locations {
 				if page.firstRow <= firstRow {
 					start = page.Offset

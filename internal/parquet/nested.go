@@ -211,11 +211,7 @@ func (r *nestedReader) appendItem(text []byte, b *builder) []byte {
 	case types.WideKind:
 		return types.AppendWideItem(text, s.decoded.Wides[at])
 	}
-	// A zero byte takes two.
-	if text = r.room(text, 2*len(s.texts[at])); r.err != nil {
-		return text
-	}
-	return types.AppendTextItem(text, s.texts[at])
+	return r.appendText(text, s.texts[at])
 }
 
 // appendContents appends the items of a struct, a list or a map that is not NULL.
@@ -236,7 +232,55 @@ func (r *nestedReader) appendContents(text []byte, b *builder) []byte {
 		return text
 	}
 	for more := true; more; more = first.repeats(b.repetition) {
-		text = r.appendItem(text, b.children[0])
+		if elem := b.children[0]; elem.leaf != nil && first.valueAt < first.ready && first.definitions[first.at] == elem.defined {
+			text = r.appendValues(text, first)
+		} else {
+			text = r.appendItem(text, elem)
+		}
 	}
 	return text
+}
+
+// appendValues appends a list's current element, which is decoded, and those that follow it until one is not, or is NULL.
+func (r *nestedReader) appendValues(text []byte, s *stream) []byte {
+	most := min(s.ready-s.valueAt, len(s.definitions)-s.at)
+	definitions, repetitions := s.definitions[s.at:][:most], s.repetitions[s.at:][:most]
+	n, defined, repetition := 1, s.leaf.defined, s.leaf.repetition
+	for n < most && repetitions[n] == repetition && definitions[n] == defined {
+		n++
+	}
+	at := s.valueAt
+	s.at, s.valueAt = s.at+n, at+n
+	if s.kind == types.StringKind {
+		for _, value := range s.texts[at : at+n] {
+			text = r.appendText(text, value)
+		}
+		return text
+	}
+	if text = r.room(text, n*(1+s.kind.ValueBytes())); r.err != nil {
+		return text
+	}
+	switch s.kind {
+	case types.IntKind:
+		for _, v := range s.decoded.Ints[at : at+n] {
+			text = types.AppendIntItem(text, v)
+		}
+	case types.FloatKind:
+		for _, v := range s.decoded.Ints[at : at+n] {
+			text = types.AppendFloatItem(text, v)
+		}
+	default:
+		for _, v := range s.decoded.Wides[at : at+n] {
+			text = types.AppendWideItem(text, v)
+		}
+	}
+	return text
+}
+
+func (r *nestedReader) appendText(text []byte, value string) []byte {
+	// A zero byte takes two.
+	if text = r.room(text, 2*len(value)); r.err != nil {
+		return text
+	}
+	return types.AppendTextItem(text, value)
 }

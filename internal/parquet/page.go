@@ -72,9 +72,9 @@ func (p *pages) next() error {
 	}
 }
 
-// seek makes the data page at an offset the next one.
-func (p *pages) seek(offset int64) error {
-	if p.offset == p.start && offset > p.start {
+// seek makes the data page at an offset the next one. What comes before the first is the dictionary.
+func (p *pages) seek(offset, first int64) error {
+	if p.offset < first {
 		h, err := p.readHeader()
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
 	"sync"
@@ -44,12 +43,13 @@ type Connector func(ctx context.Context, url string, create func() (*os.File, er
 
 // Redact returns a path without the parts of an HTTP URL that may be secrets.
 func Redact(path string) string {
-	u, err := url.Parse(path)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	scheme, rest, _ := strings.Cut(path, "://")
+	if !IsURL(path) || !strings.HasPrefix(strings.ToLower(scheme), "http") {
 		return path
 	}
-	u.User, u.RawQuery, u.Fragment = nil, "", ""
-	return u.String()
+	rest = rest[:strings.IndexAny(rest+"?", "?#")]
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
 }
 
 // IsURL reports whether a path names a file that is not local.
@@ -58,15 +58,37 @@ func IsURL(path string) bool {
 	return found && !strings.ContainsAny(scheme, `/\`)
 }
 
-// StoreOf returns the store that a path is in.
-func StoreOf(ctx context.Context, path string, create func() (*os.File, error)) (Store, error) {
+// Stores connects to each store once. It is safe for concurrent use.
+type Stores struct {
+	TempFile func() (*os.File, error)
+
+	mu       sync.Mutex
+	byOrigin map[string]Store
+}
+
+// Of returns the store that a path is in.
+func (s *Stores) Of(ctx context.Context, path string) (Store, error) {
 	if !IsURL(path) {
 		return localStore{}, nil
 	}
-	scheme, _, _ := strings.Cut(path, "://")
+	scheme, rest, _ := strings.Cut(path, "://")
+	host, _, _ := strings.Cut(rest, "/")
 	connect, ok := connectors.Load(strings.ToLower(scheme))
 	if !ok {
 		return nil, fmt.Errorf("%s:// URLs are not supported; s3, s3a, http and https are, in a program that imports arrowio/blobstore", scheme)
 	}
-	return connect.(Connector)(ctx, path, create)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	origin := scheme + "://" + host
+	if s.byOrigin[origin] == nil {
+		store, err := connect.(Connector)(ctx, path, s.TempFile)
+		if err != nil {
+			return nil, err
+		}
+		if s.byOrigin == nil {
+			s.byOrigin = map[string]Store{}
+		}
+		s.byOrigin[origin] = store
+	}
+	return s.byOrigin[origin], nil
 }

@@ -1,0 +1,3 @@
+package main
+
+import _ "github.com/shufsql/shufsql/arrowio/blobstore" // for s3:// and https://
