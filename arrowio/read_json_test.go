@@ -47,7 +47,7 @@ func TestJSONLosesNothing(t *testing.T) {
 		{name: "lines of arrays", text: "[1,2]\n[]\n", want: "json BIGINT[] / [1, 2] / []"},
 		{name: "late key", text: `{"a":1} null {"a":2,"A":true}`, want: "a BIGINT|A_1 BOOLEAN / 1|∅ / ∅|∅ / 2|true"},
 		{
-			name: "late values", text: `{"a":1,"b":1,"c":1,"d":"2024-01-01"} {"a":2.5,"b":18446744073709551616,"c":{"x": ["a b"]},"d":""}`,
+			name: "late values", text: `{"a":1,"b":1,"c":1,"d":"2024-01-01"} {"a":2.5,"b":18446744073709551616,"c":{"x": ["a b", ]},"d":""}`,
 			want: `a DOUBLE|b HUGEINT|c JSON|d VARCHAR / 1.0|1|1|2024-01-01 / 2.5|18446744073709551616|{"x":["a b"]}|`,
 		},
 		{name: "long decimal", text: `{"a":9007199254740993} {"a":0.5}`, want: "a DECIMAL(38,1) / 9007199254740993.0 / 0.5"},

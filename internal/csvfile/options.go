@@ -39,6 +39,7 @@ func parseOptions(given map[string]plan.Option) (options, error) {
 		a.Require(strings.IndexByte(o.delimiter, o.quote) < 0 && strings.IndexByte(o.delimiter, o.comment) < 0, "must differ from quote and comment")
 	}
 	a.Text(new(string), []string{`\n`, `\r`, `\r\n`, "\n", "\r", "\r\n"}, "new_line") // each ends a line in any case
+	a.Bool(new(bool), "parallel")                                                     // the rows and their order are the same either way
 	o.hasHeader = a.Bool(&o.header, "header")
 	hasSkip := a.Int(&o.skip, 0, math.MaxInt32, "skip")
 	a.Texts(&o.nulls, "nullstr", "null")

@@ -38,8 +38,13 @@ func (s *splitter) start(f *file, b *textfile.Block, at int) {
 
 // next moves to a batch of whole rows that start before stop. It is empty when there are no more.
 func (s *splitter) next(maxRows, stop int) (err error) {
-	s.rows, s.marks.Items, stop = s.rows[:0], s.marks.Items[:s.indexed], min(stop, len(s.block.Text))
-	for err == nil && len(s.rows) < maxRows && s.at < stop && len(s.marks.Items)-s.indexed < windowBytes/4 {
+	s.rows, stop = s.rows[:0], min(stop, len(s.block.Text))
+	for err == nil && len(s.rows) < maxRows && s.at < stop {
+		if len(s.rows) == 0 {
+			s.marks.Items = s.marks.Items[:s.indexed]
+		} else if len(s.marks.Items)-s.indexed > windowBytes/4 {
+			break // padded rows may have far more marks than bytes
+		}
 		if s.line == len(s.lines.Items) && len(s.rows) == 0 {
 			if err := s.indexWindow(stop); err != nil {
 				return err
@@ -53,7 +58,7 @@ func (s *splitter) next(maxRows, stop int) (err error) {
 		if s.file.dropsMisfits {
 			s.dropMisfits(before)
 		}
-		// A long index is worth a short batch, since the next one may be as long.
+		// The next window needs the marks' room. That is worth a short batch, unless indexing keeps stopping early.
 		if hadLines && s.line == len(s.lines.Items) && s.indexed > 1024 && len(s.rows) > 0 {
 			break
 		}

@@ -3,6 +3,7 @@ package ipcfile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -105,7 +106,13 @@ func (c *codecs) decode(codec int, plain, frame []byte) (err error) {
 			c.lz4 = lz4.NewReader(nil)
 		}
 		c.lz4.Reset(bytes.NewReader(frame))
-		size, err = io.ReadFull(c.lz4, plain)
+		if size, err = io.ReadFull(c.lz4, plain); err == nil {
+			var extra int64
+			extra, err = io.CopyN(io.Discard, c.lz4, 1) // the frame's end has its checksum
+			if size += int(extra); errors.Is(err, io.EOF) {
+				err = nil
+			}
+		}
 	case zstdFrame:
 		if c.zstd == nil {
 			if c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {

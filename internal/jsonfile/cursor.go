@@ -186,20 +186,24 @@ func (c *Cursor) decodeAll(d *textfile.Decoder, v *vector.Vector, spans []textfi
 	if isJSON {
 		d = &textfile.Decoder{Type: types.Varchar} // it has been checked
 	}
-	for i, s := range spans {
-		if !c.table.IgnoreErrors {
-			break
-		}
-		if !s.IsNull() {
-			if _, ok := d.Decode(text[s.From:s.To]); !ok {
-				spans[i] = textfile.Null
-			}
-		}
+	if c.table.IgnoreErrors {
+		nullMisfits(d, text, spans)
 	}
 	if bad := d.DecodeAll(v, text, spans); bad >= 0 {
 		return &misfitError{int(spans[bad].From), textfile.Shorten(text[spans[bad].From:spans[bad].To]), d.Type}
 	}
 	return nil
+}
+
+func nullMisfits(d *textfile.Decoder, text []byte, spans []textfile.Span) {
+	for i, s := range spans {
+		if s.IsNull() {
+			continue
+		}
+		if _, ok := d.Decode(text[s.From:s.To]); !ok {
+			spans[i] = textfile.Null
+		}
+	}
 }
 
 // Close releases the file and the buffers.

@@ -123,10 +123,14 @@ func appendUnescaped(dst, text []byte) []byte {
 	}
 }
 
-// appendCompact appends a valid value without the space between its tokens. dst may be the start of text itself.
+// appendCompact appends a valid value without the space between its tokens or commas after last items.
+// dst may be the start of text itself.
 func appendCompact(dst, text []byte) []byte {
 	inString, escaped := false, false
 	for _, c := range text {
+		if !inString && (c == ']' || c == '}') && dst[len(dst)-1] == ',' {
+			dst = dst[:len(dst)-1]
+		}
 		if inString || !isSpace(c) {
 			dst = append(dst, c)
 		}

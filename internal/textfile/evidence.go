@@ -300,9 +300,19 @@ func (e *Evidence) observe(text []byte, style *Style, at Place) {
 			e.ruledOut |= reading
 		}
 	}
-	if open := e.open(); e.doubt == nil && (open&anyNumber == anyNumber && bytes.ContainsAny(text, ".,") || open == dayFirst|monthFirst) {
+	if e.doubt == nil && e.hasTwoMeanings(text) {
 		e.doubt = &doubt{string(text), at}
 	}
+}
+
+// hasTwoMeanings reports whether the open readings, which all admit text, disagree on it.
+func (e *Evidence) hasTwoMeanings(text []byte) bool {
+	if e.ruledOut&(dayFirst|monthFirst) == 0 {
+		one, _ := parseMoment(memory.String(text), dayFirst)
+		other, _ := parseMoment(memory.String(text), monthFirst)
+		return one != other
+	}
+	return e.ruledOut&anyNumber == 0 && bytes.ContainsAny(text, ".,")
 }
 
 // admits reports whether text has a reading, and if so notes its traits.

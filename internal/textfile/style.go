@@ -123,7 +123,7 @@ func (s *Style) choose(e *Evidence, open readings) (readings, error) {
 		return byTimestampFormat, nil
 	case open&anyNumber != 0:
 		return s.chooseMark(e, open&anyNumber)
-	case open != dayFirst|monthFirst:
+	case open != dayFirst|monthFirst || e.doubt == nil:
 		return open & -open, nil
 	}
 	if shown := s.shown & open; shown == dayFirst || shown == monthFirst {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/plainfile"
 	"github.com/shufsql/shufsql/internal/storage"
@@ -85,7 +86,7 @@ func Survey(ctx context.Context, sources []storage.File, opener *plainfile.Opene
 				ctx: ctx, running: running, index: i, file: t.files[i], options: options,
 				mem: opener.Memory, threads: threads, blockBytes: cmp.Or(opener.PartBytes, BlockBytes),
 			}
-			if err := s.run(format); err != nil {
+			if err := guard.Run(func() error { return s.run(format) }); err != nil {
 				return err
 			}
 			mu.Lock()
@@ -183,7 +184,17 @@ func checkEncoding(b *Block, from int) error {
 	return nil
 }
 
+// work takes blocks until the survey ends, and ends it if a block fails.
 func (s *fileSurvey) work(loader *Loader) {
+	if err := guard.Run(func() error { return s.takeBlocks(loader) }); err != nil {
+		s.mu.Lock()
+		s.done, s.err = true, cmp.Or(s.err, err)
+		s.mu.Unlock()
+		s.turnPassed.Broadcast()
+	}
+}
+
+func (s *fileSurvey) takeBlocks(loader *Loader) error {
 	surveyor := s.layout.NewSurveyor(s.mem)
 	defer surveyor.Close()
 	for {
@@ -192,7 +203,7 @@ func (s *fileSurvey) work(loader *Loader) {
 		s.taken++
 		s.mu.Unlock()
 		if done {
-			return
+			return nil
 		}
 		if block > 0 && s.threads.TryAcquire(1) {
 			s.helpers.Go(s.help)
@@ -203,11 +214,13 @@ func (s *fileSurvey) work(loader *Loader) {
 			guess = s.speculate(loader, surveyor, from)
 		}
 		if !s.await(block) {
-			return
+			return nil
 		}
-		err := s.settle(loader, surveyor, guess, from+s.blockBytes)
+		if err := s.settle(loader, surveyor, guess, from+s.blockBytes); err != nil {
+			return err
+		}
 		s.mu.Lock()
-		s.turn, s.done, s.err = block+1, s.atEnd || err != nil, err
+		s.turn, s.done = block+1, s.done || s.atEnd
 		s.mu.Unlock()
 		s.turnPassed.Broadcast()
 	}
