@@ -228,6 +228,10 @@ func TestLargeTextIsReadInLittleMemory(t *testing.T) {
 			t.Errorf("%s: %d rows, %v", format, len(rows), err)
 		}
 	}
+	_, err := textRead{format: plan.CSV, pool: pool}.rows(t, "a,b\n1,2\n3,4\n5,\""+strings.Repeat(filler, 2000))
+	if !errors.Is(err, memory.ErrLimit) || !strings.HasPrefix(err.Error(), "f1: line 4: the record is very long, or a quote") {
+		t.Errorf("a record that outgrows memory: %v", err)
+	}
 }
 
 func TestLongRecords(t *testing.T) {

@@ -291,7 +291,9 @@ func (s *fileSurvey) settle(loader *Loader, surveyor Surveyor, found finding, st
 			break
 		}
 		size = max(int(stop-s.next)+slackBytes, min(4*size, s.options.maxRecordBytes+slackBytes))
-		if err := loader.load(s.file, s.next, size); err != nil {
+		if err := loader.load(s.file, s.next, size); errors.Is(err, memory.ErrLimit) && size > BlockBytes+slackBytes {
+			return Place{s.ctx, s.file, s.next}.Errorf("the record is very long, or a quote in it is never closed: %w", err)
+		} else if err != nil {
 			return err
 		}
 		if found, err = examine(&loader.Block, surveyor, 0, int(stop-s.next)); err != nil {
