@@ -38,6 +38,7 @@ type mode struct {
 var modes = map[string]mode{
 	"compare":    {"skew,tpch", compare},
 	"formats":    {"tpch", formats},
+	"scaling":    {"skew", scaling},
 	"replay":     {"skew", replay},
 	"balance":    {"skew", balance},
 	"adaptivity": {"uniform,tpch", adaptivity},
@@ -50,11 +51,12 @@ func main() {
 replay: simulate the measured tasks on 64 and 1,024 slots, with adaptivity on and off
 balance: the longest task of each large stage, when planning for 64 slots
 adaptivity: time with adaptivity on and off, on uniform data
+scaling: time on one thread, on --threads, and replayed on 64 slots
 formats: time every writer and reader, on a tenth of --rows of TPC-H's lineitem`)
-	flag.StringVar(&o.suites, "suite", "", "comma-separated `names` out of skew, uniform, tpch and tpcds (default: by mode)")
+	flag.StringVar(&o.suites, "suite", "", "comma-separated `names` out of skew, uniform, breadth, tpch and tpcds (default: by mode)")
 	flag.StringVar(&o.queries, "queries", "", "comma-separated `names`, such as agg_zipf,q1,ds72 (default: all)")
-	flag.Int64Var(&o.size.Rows, "rows", 10_000_000, "rows in the skew suite's largest table")
-	flag.Int64Var(&o.size.Seed, "seed", 1, "seed of the skew suite")
+	flag.Int64Var(&o.size.Rows, "rows", 10_000_000, "rows in the largest table of the skew and breadth suites")
+	flag.Int64Var(&o.size.Seed, "seed", 1, "seed of the skew and breadth suites")
 	flag.Float64Var(&o.size.Scale, "scale", 1, "scale factor of TPC-H and TPC-DS")
 	flag.StringVar(&o.dataDir, "data", "data", "`folder` that keeps the generated tables")
 	flag.IntVar(&o.runs, "runs", 5, "runs of each query; times are their median")

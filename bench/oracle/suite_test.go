@@ -21,7 +21,7 @@ var configurations = map[string]shufsql.Options{
 }
 
 func TestSuites(t *testing.T) {
-	for _, name := range []string{"skew", "tpch", "tpcds"} {
+	for _, name := range []string{"skew", "breadth", "tpch", "tpcds"} {
 		t.Run(name, func(t *testing.T) {
 			db := openDuckDB(t)
 			suite, err := workload.Load(db, name, workload.Size{Rows: 300_000, Seed: 1, Scale: 0.03})

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -96,11 +97,15 @@ func Quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'
 // TablePath returns the Parquet file of a table in dir.
 func TablePath(dir, table string) string { return filepath.Join(dir, table+".parquet") }
 
-// Views returns the statements that name the Parquet files of these tables in dir.
+// Views returns the statements that name the Parquet files or folders of these tables in dir.
 func Views(dir string, tables ...string) string {
 	var script strings.Builder
 	for _, table := range tables {
-		fmt.Fprintf(&script, "CREATE OR REPLACE VIEW %s AS FROM %s;\n", table, Quote(TablePath(dir, table)))
+		path := TablePath(dir, table)
+		if info, err := os.Stat(filepath.Join(dir, table)); err == nil && info.IsDir() {
+			path = filepath.Join(dir, table, "**", "*.parquet")
+		}
+		fmt.Fprintf(&script, "CREATE OR REPLACE VIEW %s AS FROM %s;\n", table, Quote(path))
 	}
 	return script.String()
 }

@@ -19,12 +19,16 @@ var (
 	skewData string
 	//go:embed skew/queries.sql
 	skewQueries string
+	//go:embed breadth/data.sql
+	breadthData string
+	//go:embed breadth/queries.sql
+	breadthQueries string
 )
 
 // A Size says how much data to generate.
 type Size struct {
-	Rows  int64   // of the skew suite's largest table
-	Seed  int64   // of the skew suite; TPC's specifications fix their data
+	Rows  int64   // of the largest table, except in TPC's suites
+	Seed  int64   // TPC's specifications fix their data
 	Scale float64 // of TPC-H and TPC-DS
 }
 
@@ -33,7 +37,8 @@ type Suite struct {
 	Label   string // its name and size, which identify its data
 	Tables  []string
 	Queries []Query
-	create  string // the statements that make the tables in DuckDB
+	create  string            // the statements that make the tables in DuckDB
+	layouts map[string]string // the options of COPY, for tables that have any
 }
 
 // A Query is one named SELECT.
@@ -41,13 +46,15 @@ type Query struct {
 	Name, SQL string
 }
 
-// Load returns the suite "tpch", "tpcds", "skew", or "uniform", which is the skew suite with evenly spread keys.
+// Load returns the suite "tpch", "tpcds", "breadth", "skew", or "uniform", which is the skew suite with evenly spread keys.
 func Load(db *duck.DB, name string, size Size) (Suite, error) {
 	switch name {
 	case "skew":
 		return skew(name, size, 1.2), nil
 	case "uniform":
 		return skew(name, size, 0), nil
+	case "breadth":
+		return breadth(size), nil
 	case "tpch":
 		return tpc(db, name, size, "dbgen", "q", "customer lineitem nation orders part partsupp region supplier")
 	case "tpcds":
@@ -55,21 +62,38 @@ func Load(db *duck.DB, name string, size Size) (Suite, error) {
 			customer_demographics date_dim household_demographics income_band inventory item promotion reason ship_mode store
 			store_returns store_sales time_dim warehouse web_page web_returns web_sales web_site`)
 	}
-	return Suite{}, fmt.Errorf("no suite is called %q; choose skew, uniform, tpch or tpcds", name)
+	return Suite{}, fmt.Errorf("no suite is called %q; choose skew, uniform, breadth, tpch or tpcds", name)
 }
 
 func skew(name string, size Size, exponent float64) Suite {
-	s := Suite{
-		Label:  fmt.Sprintf("%s-rows%d-seed%d", name, size.Rows, size.Seed),
-		Tables: strings.Fields("events users orders devices follows"),
+	return Suite{
+		Queries: named(skewQueries),
+		Label:   fmt.Sprintf("%s-rows%d-seed%d", name, size.Rows, size.Seed),
+		Tables:  strings.Fields("events users orders devices follows"),
 		create: fmt.Sprintf("SET VARIABLE n = %d; SET VARIABLE seed = %d; SET VARIABLE s = %g; SET VARIABLE hot = %t;\n%s",
 			size.Rows, size.Seed, exponent, exponent > 0, skewData),
 	}
-	for _, entry := range strings.Split(skewQueries, "-- name: ")[1:] {
-		name, text, _ := strings.Cut(entry, "\n")
-		s.Queries = append(s.Queries, Query{name, trimStatement(text)})
+}
+
+func breadth(size Size) Suite {
+	return Suite{
+		Queries: named(breadthQueries),
+		Label:   fmt.Sprintf("breadth-rows%d-seed%d", size.Rows, size.Seed),
+		Tables:  strings.Fields("facts items packed shards notes wide carts"),
+		create:  fmt.Sprintf("SET VARIABLE n = %d; SET VARIABLE seed = %d;\n%s", size.Rows, size.Seed, breadthData),
+		layouts: map[string]string{
+			"packed": "(COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 2000000)",
+			"shards": "(FORMAT parquet, PARTITION_BY shop)",
+		},
 	}
-	return s
+}
+
+func named(script string) (queries []Query) {
+	for _, entry := range strings.Split(script, "-- name: ")[1:] {
+		name, text, _ := strings.Cut(entry, "\n")
+		queries = append(queries, Query{name, trimStatement(text)})
+	}
+	return queries
 }
 
 func tpc(db *duck.DB, name string, size Size, generator, queryPrefix, tables string) (Suite, error) {
@@ -126,7 +150,11 @@ func (s Suite) write(dir string) error {
 	}
 	script := "SET temp_directory = " + duck.Quote(filepath.Join(dir, ".spill")) + ";\n" + trimStatement(s.create)
 	for _, table := range s.Tables {
-		script += fmt.Sprintf(";\nCOPY %s TO %s", table, duck.Quote(duck.TablePath(dir, table)))
+		path := duck.TablePath(dir, table)
+		if strings.Contains(s.layouts[table], "PARTITION_BY") {
+			path = filepath.Join(dir, table)
+		}
+		script += fmt.Sprintf(";\nCOPY %s TO %s %s", table, duck.Quote(path), s.layouts[table])
 	}
 	return errors.Join(db.Exec(script), db.Close())
 }
