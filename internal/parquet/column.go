@@ -43,8 +43,7 @@ type column struct {
 	decoded  int // rows of the page that levels and values have passed; -1 until it is loaded
 	levels   hybrid
 
-	out, dense       vector.Vector
-	levelBuf, picked []int32
+	out, dense vector.Vector
 }
 
 func (c *column) Reset(g *Group, node *Node) error {
@@ -105,38 +104,71 @@ func (c *column) decodeRows(n int, wanted []int32) error {
 	if defined == 0 || c.levels.skipRun(n, defined) {
 		return c.decode(&c.out, n, wanted)
 	}
-	levels := vector.Sized(&c.levelBuf, n)
-	if greatest, err := c.levels.read(levels); err != nil || greatest > uint32(defined) {
-		return errors.Join(err, errBadRun)
-	}
-	for i := 0; defined > 1 && i < len(levels); i++ {
-		levels[i] = int32(vector.Bit(levels[i] == defined))
-	}
-	// A NULL row takes the value of the row before it, or the first, until it is zeroed.
-	positions, present := vector.Sized(&c.picked, n), int32(0)
-	for i, level := range levels {
-		present += level
-		positions[i] = max(present-1, 0)
-	}
-	switch {
-	case int(present) == n || len(wanted) == 0:
-		return c.decode(&c.out, int(present), wanted)
-	case present == 0:
-		c.out.Fill(c.kind, types.Value{Null: true}, len(wanted))
-		return nil
-	}
-	if err := c.decode(&c.dense, int(present), vector.AllRows(int(present))); err != nil {
+	p := &c.scratch.presence
+	if err := c.readPresence(p, n); err != nil {
 		return err
 	}
+	present := p.count()
+	if present == n || len(wanted) == 0 {
+		return c.decode(&c.out, present, wanted)
+	}
+	picked := vector.AllRows(present)
 	if len(wanted) < n {
-		vector.Gather(positions, positions, wanted)
-		vector.Gather(levels, levels, wanted)
+		picked = p.keep(wanted, vector.Sized(&c.scratch.picked, len(wanted)))
 	}
-	c.out.Gather(&c.dense, positions[:len(wanted)])
-	nulls := c.out.MakeNulls()
-	for i := range nulls {
-		nulls[i] = levels[i] == 0
+	if len(picked) == len(wanted) {
+		return c.decode(&c.out, present, picked)
 	}
-	c.out.ZeroNulls()
+	err := c.decodeSpread(present, picked, p)
+	if err == nil {
+		p.markNulls(c.out.MakeNulls())
+		if !c.inCodes {
+			c.out.ZeroNulls()
+		}
+	}
+	return err
+}
+
+func (c *column) readPresence(p *presence, n int) error {
+	if c.leaf.defined == 1 {
+		return p.read(&c.levels, n)
+	}
+	levels := vector.Sized(&c.scratch.picked, n)
+	if greatest, err := c.levels.read(levels); err != nil || greatest > uint32(c.leaf.defined) {
+		return errors.Join(err, errBadRun)
+	}
+	p.setWhere(levels, c.leaf.defined)
+	return nil
+}
+
+// decodeSpread decodes the picked ones of the next n values into the rows that are present.
+// Unless the page is in codes, the other rows hold any value.
+func (c *column) decodeSpread(n int, picked []int32, p *presence) error {
+	if len(picked) == 0 {
+		c.out.Fill(c.kind, types.Value{}, p.rows)
+		return c.decode(&c.dense, n, nil)
+	}
+	positions := vector.Sized(&c.scratch.positions, p.rows)
+	if !c.inCodes {
+		err := c.decode(&c.dense, n, picked)
+		if err == nil {
+			spread(positions, vector.AllRows(p.rows), p.bytes(), 0)
+			c.out.Gather(&c.dense, positions)
+		}
+		return err
+	}
+	codes := vector.Sized(&c.scratch.codes, max(n, p.rows))
+	if err := c.readCodes(codes, n, picked); err != nil {
+		return err
+	}
+	// The last entry of a dictionary stands for NULL. Booleans have none, and take false.
+	null := int32(max(c.dict.Rows-1, 0))
+	if c.kind == types.StringKind {
+		c.out.ResetCodes(c.strings, p.rows)
+		spread(c.out.Codes, codes, p.bytes(), null)
+		return nil
+	}
+	spread(positions, codes, p.bytes(), null)
+	c.lookUp(&c.out, positions)
 	return nil
 }

@@ -25,6 +25,11 @@ type hybrid struct {
 func packedBits(data []byte) hybrid { return hybrid{width: 1, left: 8 * len(data), packed: data} }
 
 func (h *hybrid) nextRun() error {
+	if data := h.data; len(data) >= 2 && data[0]&0x81 == 0 && h.width >= 1 && h.width <= 8 {
+		// Levels are mostly such short runs.
+		h.repeated, h.left, h.value, h.data = true, int(data[0]>>1), int32(data[1]), data[2:]
+		return nil
+	}
 	header, size := binary.Uvarint(h.data)
 	if size <= 0 || header>>1 > 1<<31 {
 		return errBadRun
@@ -74,6 +79,26 @@ func (h *hybrid) read(dst []int32) (greatest uint32, err error) {
 			greatest = max(greatest, unpack(dst[:n], h.packed, h.index-n, h.width))
 		}
 		dst = dst[n:]
+	}
+	return greatest, nil
+}
+
+// pick fills dst with the wanted ones of the next n values, without unpacking the others, and returns the greatest.
+func (h *hybrid) pick(dst []int32, n int, wanted []int32) (greatest uint32, err error) {
+	mask, picked := uint64(1)<<h.width-1, 0
+	for done := 0; done < n; {
+		run, err := h.next(n - done)
+		if err != nil {
+			return 0, err
+		}
+		done += run
+		for ; picked < len(wanted) && int(wanted[picked]) < done; picked++ {
+			value := uint32(h.value)
+			if !h.repeated {
+				value = uint32(bitsAt(h.packed, uint((h.index-done+int(wanted[picked]))*h.width)) & mask)
+			}
+			dst[picked], greatest = int32(value), max(greatest, value)
+		}
 	}
 	return greatest, nil
 }

@@ -32,6 +32,9 @@ type Scratch struct {
 	dictionary memory.Array[byte]
 	lengths    memory.Array[int32]
 	entries    vector.Vector
+
+	presence                 presence
+	codes, picked, positions []int32
 }
 
 // pages walks the pages of a column chunk.

@@ -50,3 +50,17 @@ func unpack(dst []int32, packed []byte, first, width int) uint32 {
 		unpackGroups(&dst[head], &packed[start], groups, width, &groupLayouts[width]),
 		unpackPortable(dst[done:], packed, first+done, width))
 }
+
+// spreadGroups spreads groups of eight rows, and returns how many values they took. It reads eight values for each.
+//
+//go:noescape
+func spreadGroups(dst, values *int32, present *byte, groups int, fill int32, table *[256]uint64) int
+
+// spread is spreadPortable, for values that have as much capacity as dst has rows.
+func spread(dst, values []int32, present []byte, fill int32) {
+	if groups := len(dst) / 8; cpu.X86.HasAVX2 && groups > 0 {
+		taken := spreadGroups(&dst[0], &values[:len(dst)][0], &present[:groups][0], groups, fill, &spreads)
+		dst, values, present = dst[8*groups:], values[taken:], present[groups:]
+	}
+	spreadPortable(dst, values, present, fill)
+}

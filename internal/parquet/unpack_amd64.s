@@ -36,3 +36,32 @@ group:
 	VZEROUPPER
 	MOVL         AX, ret+40(FP)
 	RET
+
+// func spreadGroups(dst, values *int32, present *byte, groups int, fill int32, table *[256]uint64) int
+TEXT ·spreadGroups(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         present+16(FP), BX
+	MOVQ         groups+24(FP), CX
+	MOVL         fill+32(FP), AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         table+40(FP), R8
+	XORQ         DX, DX             // values taken
+
+group:
+	MOVBLZX   (BX), AX
+	VPMOVSXBD (R8)(AX*8), Y1
+	VPERMD    (SI)(DX*4), Y1, Y0
+	VBLENDVPS Y1, Y3, Y0, Y0
+	VMOVDQU   Y0, (DI)
+	POPCNTL   AX, AX
+	ADDQ      AX, DX
+	INCQ      BX
+	ADDQ      $32, DI
+	DECQ      CX
+	JNZ       group
+
+	VZEROUPPER
+	MOVQ DX, ret+48(FP)
+	RET

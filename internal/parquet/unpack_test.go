@@ -38,3 +38,18 @@ func TestUnpackersReadEveryWidthOffsetAndLength(t *testing.T) {
 		}
 	}
 }
+
+func TestSpreadMatchesItsPortableTwin(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for rows := range 70 {
+		values, present := make([]int32, rows), make([]byte, rows/8+1)
+		for i := range values {
+			values[i], present[i/8] = rng.Int32(), byte(rng.Uint32())
+		}
+		got, want := make([]int32, rows), make([]int32, rows)
+		spread(got, values, present, -7)
+		if spreadPortable(want, values, present, -7); !slices.Equal(got, want) {
+			t.Errorf("%08b spreads to %v, want %v", present, got, want)
+		}
+	}
+}

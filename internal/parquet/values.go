@@ -29,8 +29,8 @@ type values struct {
 	dict     *rows.Store        // with a last entry for NULL; no rows until it is loaded
 	strings  *vector.Dictionary // a view of dict
 
-	all     vector.Vector
-	codeBuf []int32
+	all    vector.Vector
+	picked []byte
 }
 
 // reset moves to the start of a leaf's chunk, to read it as a type, which must be the same at every call.
@@ -133,15 +133,27 @@ func (v *values) loadDictionary() error {
 
 // decode puts the wanted ones of the page's next n values in out. n is at most vector.MaxRows.
 func (v *values) decode(out *vector.Vector, n int, wanted []int32) (err error) {
-	switch skipped := n * v.decoder.valueBytes; {
+	switch size := v.decoder.valueBytes; {
 	case v.inCodes && len(wanted) == 0:
 		return v.codes.skip(n)
 	case v.inCodes:
 		return v.decodeCodes(out, n, wanted)
-	case len(wanted) == 0 && skipped > 0 && skipped <= len(v.plain):
-		v.plain = v.plain[skipped:]
 	case len(wanted) == n:
 		v.plain, err = v.decoder.decode(out, v.plain, n)
+	case n*size > len(v.plain):
+		return errShortPage
+	case size > 0 && (len(wanted) == 0 || size <= 16 && 4*len(wanted) < n):
+		picked := vector.Sized(&v.picked, size*len(wanted))
+		gatherValues(picked, v.plain, size, wanted)
+		_, err = v.decoder.decode(out, picked, len(wanted))
+		v.plain = v.plain[n*size:]
+	case v.kind == types.StringKind && size == 0 && 2*len(wanted) < n:
+		// Only the text that is wanted is checked.
+		if v.plain, err = decodeBlobs(&v.all, v.plain, n); err == nil {
+			if out.Gather(&v.all, wanted); v.leaf.typ != types.Blob {
+				err = checkText(out.Strings())
+			}
+		}
 	default:
 		if v.plain, err = v.decoder.decode(&v.all, v.plain, n); err == nil {
 			out.Gather(&v.all, wanted)
@@ -150,35 +162,61 @@ func (v *values) decode(out *vector.Vector, n int, wanted []int32) (err error) {
 	return err
 }
 
+func gatherValues(dst, src []byte, size int, wanted []int32) {
+	switch size {
+	case 4:
+		vector.Gather(memory.Cast[uint32](dst), memory.Cast[uint32](src), wanted)
+	case 8:
+		vector.Gather(memory.Cast[uint64](dst), memory.Cast[uint64](src), wanted)
+	default:
+		for i, at := range wanted {
+			copy(dst[i*size:][:size], src[int(at)*size:])
+		}
+	}
+}
+
 func (v *values) decodeCodes(out *vector.Vector, n int, wanted []int32) error {
-	isString, isBoolean, codes := v.kind == types.StringKind, v.leaf.physical == pq.Types.Boolean, vector.Sized(&v.codeBuf, n)
-	if isString {
-		if out.ResetCodes(v.strings, len(wanted)); len(wanted) == n {
-			codes = out.Codes
-		}
+	if v.kind == types.StringKind && len(wanted) == n {
+		out.ResetCodes(v.strings, n)
+		return v.readCodes(out.Codes, n, wanted)
 	}
-	greatest, err := v.codes.read(codes)
-	if err != nil {
-		return err
+	codes := vector.Sized(&v.scratch.codes, n)
+	err := v.readCodes(codes, n, wanted)
+	if err == nil {
+		v.lookUp(out, codes[:len(wanted)])
 	}
-	if isBoolean && greatest > 1 || !isBoolean && int(greatest) >= v.dict.Rows-1 {
-		return errors.New("a code is outside its dictionary")
+	return err
+}
+
+// readCodes starts dst, which has room for n, with the wanted ones of the next n codes.
+func (v *values) readCodes(dst []int32, n int, wanted []int32) (err error) {
+	var greatest uint32
+	if 6*len(wanted) < n {
+		greatest, err = v.codes.pick(dst, n, wanted)
+	} else if greatest, err = v.codes.read(dst[:n]); len(wanted) < n {
+		vector.Gather(dst, dst, wanted)
 	}
-	if len(wanted) < n {
-		kept := codes[:len(wanted)]
-		if isString {
-			kept = out.Codes
-		}
-		vector.Gather(kept, codes, wanted)
-		codes = kept
+	entries := v.dict.Rows - 1
+	if v.leaf.physical == pq.Types.Boolean {
+		entries = 2
 	}
-	if isBoolean {
+	if err == nil && int(greatest) >= entries {
+		err = errors.New("a code is outside its dictionary")
+	}
+	return err
+}
+
+func (v *values) lookUp(out *vector.Vector, codes []int32) {
+	switch {
+	case v.kind == types.StringKind:
+		out.ResetCodes(v.strings, len(codes))
+		copy(out.Codes, codes)
+	case v.leaf.physical == pq.Types.Boolean:
 		out.Reset(types.IntKind, len(codes))
 		vector.Convert(out.Ints, codes)
-	} else if !isString {
+	default:
 		out.Gather(v.dict.Columns[0], codes)
 	}
-	return nil
 }
 
 // free returns the buffers to their allocator.
