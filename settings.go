@@ -64,6 +64,8 @@ var settingsByKey = sync.OnceValue(func() map[string]setting {
 		"spill_max_bytes":      field(func(s *settings) *int64 { return &s.maxSpillBytes }, parseSize),
 		"hash_seed":            field(func(s *settings) *uint64 { return &s.seed }, parseSeed),
 	}
+	// DuckDB's scripts often start by choosing UTC.
+	byKey["timezone"] = field(func(*settings) *bool { return new(bool) }, isUTC)
 	for i, rule := range aqe.Rules {
 		byKey["aqe_"+string(rule)+"_enabled"] = field(func(s *settings) *bool { return &s.disabledRules[i] }, isOff)
 	}
@@ -81,6 +83,13 @@ func isOn(text string) (bool, error) {
 func isOff(text string) (bool, error) {
 	on, err := isOn(text)
 	return !on, err
+}
+
+func isUTC(text string) (bool, error) {
+	if !strings.EqualFold(text, "UTC") {
+		return false, errors.New("UTC; AT TIME ZONE converts to others")
+	}
+	return true, nil
 }
 
 func countUpTo(most int) func(string) (int, error) {

@@ -98,7 +98,7 @@ func (o Output) Extension() string {
 func (o Output) MaxHeapBytes() int64 {
 	switch threads := int64(o.threads()); {
 	case o.Format == ParquetOutput:
-		return cmp.Or(o.RowGroupBytes, defaultRowGroupBytes) * rowGroupOverhead * (threads + 1)
+		return o.rowGroupBytes() * rowGroupOverhead * (threads + 1)
 	case o.Codec != "" && o.Codec != Uncompressed:
 		return threads * 16 << 20
 	default:

@@ -21,6 +21,12 @@ const (
 	rowGroupOverhead = 3
 )
 
+// rowGroupBytes leaves room for a number of rows that was asked for, unless they are very wide.
+func (o Output) rowGroupBytes() int64 {
+	const wideRowBytes = 4 << 10
+	return cmp.Or(o.RowGroupBytes, max(defaultRowGroupBytes, int64(o.RowGroupRows)*wideRowBytes))
+}
+
 // A parquetOutput collects the records of one row group while those before it are encoded.
 type parquetOutput struct {
 	schema   *parquetwriter.Schema
@@ -44,7 +50,7 @@ func (o Output) writeParquet(w io.Writer, rows Rows, columns []types.Type) error
 	o.Codec = cmp.Or(o.Codec, Snappy)
 	p := &parquetOutput{
 		schema: schema, file: schema.NewFile(w, pageCodecs[o.Codec]), compress: o.compressor(), threads: make(chan struct{}, o.Threads),
-		maxRows: cmp.Or(o.RowGroupRows, RowGroupRows), maxBytes: max(min(cmp.Or(o.RowGroupBytes, defaultRowGroupBytes), o.HeapBytes/rowGroupOverhead/2), 1),
+		maxRows: cmp.Or(o.RowGroupRows, RowGroupRows), maxBytes: max(min(o.rowGroupBytes(), o.HeapBytes/rowGroupOverhead/2), 1),
 	}
 	// A row group of many leaves is work for many threads.
 	groups := (2*o.Threads + schema.Leaves() - 1) / max(schema.Leaves(), 1)

@@ -68,6 +68,7 @@ func (c *cursor) Start(part int, firstRow, endRow int64) error {
 	rows := exchange.Range{End: 1, FirstRow: c.row, EndRow: c.endRow}
 	if c.reader == nil {
 		c.reader = c.store.NewReader(rows)
+		c.reader.Only(c.fields)
 	}
 	c.reader.Reset(rows)
 	return nil
