@@ -1,6 +1,8 @@
 package sql
 
 import (
+	"strings"
+
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"github.com/shufsql/shufsql/planner/plan"
@@ -17,6 +19,10 @@ func (b *binder) show(tree *ast.ShowRef) (plan.Node, error) {
 		return nil, b.unsupported("SHOW of anything but TABLES, a table or a query")
 	case query == nil:
 		query = selectAllFrom(&ast.BaseTableRef{TableName: tree.TableName})
+	}
+	if table, ok := bareSource(query).(*ast.BaseTableRef); ok && table.End() <= table.Pos() {
+		// The parser gives the name no position, which is what tells a path in quotes from a table.
+		b.position += max(strings.Index(b.text[b.position:], "'"+table.TableName+"'"), 0)
 	}
 	if tree.ShowType == ast.ShowTypeSummary {
 		return b.summarize(query)

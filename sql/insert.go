@@ -67,25 +67,22 @@ func (b *binder) insertionTarget(name string) (*TableDefinition, error) {
 // insertedRows binds what follows the table's name, and returns the table's column for each of its own.
 func (b *binder) insertedRows(table *TableDefinition, tree *ast.InsertStatement) (rows plan.Node, targets []int, err error) {
 	if tree.Query == nil {
-		return &plan.Values{Rows: make([][]*plan.Expr, 1)}, nil, nil
+		return plan.OneRow(), nil, nil
 	}
 	if targets, err = table.positions(tree.Columns); err != nil {
 		return nil, nil, err
 	}
 	byName := tree.ColumnOrder == ast.InsertByName
+	if err := b.with(tree.CTEs.Entries, nil); err != nil {
+		return nil, nil, err
+	}
 	if list := bareValues(tree.Query.Node); list != nil && byName {
 		return nil, nil, b.errorf("INSERT BY NAME takes a SELECT, since VALUES has no names")
 	} else if list != nil {
-		if rows, err = b.assignedValues(table, targets, list); rows != nil || err != nil {
-			return rows, targets, err
-		}
+		rows, err = b.assignedValues(table, targets, list)
+		return rows, targets, err
 	}
-	query := selectAllFrom(&ast.SubqueryRef{Subquery: tree.Query})
-	if query.CTEs = tree.CTEs; len(tree.CTEs.Entries) > 0 {
-		rows, err = b.query(query, nil)
-	} else {
-		rows, err = b.query(tree.Query.Node, nil)
-	}
+	rows, err = b.query(tree.Query.Node, nil)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -154,11 +151,7 @@ func bareValues(tree ast.QueryNode) *ast.ExpressionListRef {
 }
 
 // assignedValues casts each value straight to its column's type, rather than to one that the rows share.
-// It returns nil for values that hold a subquery, which are bound as any query is.
 func (b *binder) assignedValues(table *TableDefinition, targets []int, list *ast.ExpressionListRef) (plan.Node, error) {
-	for range descendants[*ast.SubqueryExpression](list) {
-		return nil, nil
-	}
 	values := &plan.Values{Rows: make([][]*plan.Expr, len(list.Values))}
 	for _, at := range targets {
 		values.Output = append(values.Output, b.ids.NewColumn(table.Columns[at].Name, table.Columns[at].Type))
@@ -174,6 +167,10 @@ func (b *binder) assignedValues(table *TableDefinition, targets []int, list *ast
 			}
 			values.Rows[r] = append(values.Rows[r], e)
 		}
+	}
+	if !plan.Test(plan.And, slices.Concat(values.Rows...)...).Within(nil) {
+		// A subquery or a random number needs a row to be computed for.
+		return plan.UnionOf(values.Output, slices.Repeat([]plan.Node{plan.OneRow()}, len(values.Rows)), values.Rows), nil
 	}
 	return values, nil
 }
@@ -205,6 +202,9 @@ func (b *binder) defaultOf(table *TableDefinition, column ColumnDefinition) (*pl
 	}
 	if _, ok := column.fallback.(*ast.DefaultExpression); ok {
 		return nil, b.errorf("a DEFAULT cannot be DEFAULT")
+	}
+	for range descendants[*ast.SubqueryExpression](column.fallback) {
+		return nil, b.errorf("a DEFAULT cannot have a subquery")
 	}
 	if err := b.refuseParameters(column.fallback, "a DEFAULT"); err != nil {
 		return nil, err

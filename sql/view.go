@@ -29,7 +29,11 @@ func (*View) Kind() Kind { return ViewKind }
 func (b *binder) createView(tree *ast.CreateViewInfo) (Command, error) {
 	view := &View{name: tree.Name, text: b.text, query: tree.Query.Node, aliases: tree.Aliases, hints: slices.Clone(b.hints)}
 	err := errors.Join(
-		b.refuse(feature{tree.Secure, "a SECURE view"}, feature{len(tree.Options) > 0, "CREATE VIEW with options"}),
+		b.refuse(
+			feature{tree.Secure, "a SECURE view"},
+			feature{tree.Recursive, "CREATE RECURSIVE VIEW, unlike WITH RECURSIVE in a view,"},
+			feature{len(tree.Options) > 0, "CREATE VIEW with options"},
+		),
 		b.refuseParameters(tree.Query, "a view"),
 	)
 	if err == nil {

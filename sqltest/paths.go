@@ -10,7 +10,7 @@ import (
 )
 
 // pathLiteral matches a string with a dot or a slash, in a place where a table may stand.
-var pathLiteral = regexp.MustCompile(`(?i)((?:\bfrom|\bjoin|[,(\[])\s*')([^']*[./]\**\w[^']*|[^']*\w/\**)'`)
+var pathLiteral = regexp.MustCompile(`(?i)((?:\bfrom|\bjoin|\bdescribe|\bsummarize|[,(\[])\s*')([^']*[./]\**\w[^']*|[^']*\w/\**)'`)
 
 // anchorPaths makes the paths in SQL that exist relative to dir reachable from the working
 // directory. Changing directory instead would disturb the other tests of the process.

@@ -152,3 +152,39 @@ j: utf8
 		}
 	}
 }
+
+// BenchmarkWriters times COPY beside DuckDB's, from one Parquet file. DuckDB has no Arrow writer without an extension.
+func BenchmarkWriters(b *testing.B) {
+	db, err := duck.Open()
+	must(b, err)
+	defer func() { must(b, db.Close()) }()
+	dir := b.TempDir()
+	source := duck.Quote(filepath.Join(dir, "lineitem.parquet"))
+	must(b, db.Exec("CALL dbgen(sf = 0.3); COPY lineitem TO "+source))
+	engine, err := shufsql.Open(shufsql.Options{AllowAnyPath: true, AllowWrites: true})
+	must(b, err)
+	defer func() { must(b, engine.Close()) }()
+	const nested = "l_orderkey, [l_partkey, l_suppkey] AS keys, {'mode': l_shipmode, 'tax': l_tax} AS terms"
+	for _, c := range []struct{ name, columns, options string }{
+		{"parquet", "*", "FORMAT parquet"}, {"parquet-zstd", "*", "FORMAT parquet, COMPRESSION zstd"},
+		{"parquet-partitioned", "*", "FORMAT parquet, PARTITION_BY l_shipmode, OVERWRITE"},
+		{"csv", "*", "FORMAT csv"}, {"csv-zstd", "*", "FORMAT csv, COMPRESSION zstd"}, {"json", "*", "FORMAT json"}, {"arrow", "*", "FORMAT arrow"},
+		{"nested-parquet", nested, "FORMAT parquet"}, {"nested-csv", nested, "FORMAT csv"}, {"nested-json", nested, "FORMAT json"},
+	} {
+		timed := func(name string, run func(statement string) error) {
+			b.Run(c.name+"/"+name, func(b *testing.B) {
+				statement := fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)", c.columns, source, duck.Quote(filepath.Join(b.TempDir(), "out")), c.options)
+				for b.Loop() {
+					must(b, run(statement))
+				}
+			})
+		}
+		timed("shufsql", func(statement string) error {
+			_, err := engine.Exec(b.Context(), statement)
+			return err
+		})
+		if c.name != "arrow" {
+			timed("duckdb", db.Exec)
+		}
+	}
+}

@@ -151,6 +151,7 @@ func TestWrongUsage(t *testing.T) {
 		{"query a -o out.xlsx", "choose one with --format"},
 		{"query a -o out.parquet.gz", "only a text format"},
 		{"query a --dialect oracle", "unknown dialect"},
+		{"query -t t=-", "both a table and the SQL"},
 		{"query a -p 1", "NAME=TEXT"},
 		{"query a -t events", "NAME=PATH"},
 		{"query a --set nope=1", "nope"},

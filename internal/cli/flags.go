@@ -19,8 +19,8 @@ type engineFlags struct {
 
 func (f *engineFlags) add(command *cobra.Command, defaultMemory, defaultThreads string) {
 	flags := command.Flags()
-	flags.StringArrayVarP(&f.tables, "table", "t", nil, "`NAME=PATH` of a file, folder or glob; repeatable")
-	flags.StringArrayVar(&f.dirs, "dir", nil, "make a table of every Parquet file and subfolder of `DIR`; repeatable")
+	flags.StringArrayVarP(&f.tables, "table", "t", nil, "`NAME=PATH` of a file, folder, glob or URL, or - for standard input; repeatable")
+	flags.StringArrayVar(&f.dirs, "dir", nil, "make a table of every data file and subfolder of `DIR`; repeatable")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "a `SIZE` such as 256MiB (default "+defaultMemory+")")
 	flags.IntVar(&f.threads, "threads", 0, "run `N` tasks at once (default "+defaultThreads+")")
 	flags.StringArrayVar(&f.spillDirs, "spill-dir", nil, "spill to `DIR` rather than the temporary folder; repeatable")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,7 @@ func queryCommand() *cobra.Command {
 		Use:   `query [flags] ["SQL"]`,
 		Short: "Run SQL from the argument, a file or standard input",
 		Example: `  shufsql query "SELECT count(*) FROM 'events/*.parquet'"
+  cat events.csv | shufsql query -t events=- -p kind=click 'FROM events WHERE kind = $kind'
   shufsql query --dir data --memory-limit 256MiB -f report.sql -o report.parquet`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: q.run,
@@ -54,6 +56,12 @@ func (q *query) run(command *cobra.Command, args []string) (err error) {
 	printer, err := newPrinter(q.format, q.output, arrowio.IsTerminal(stdout))
 	if err != nil {
 		return err
+	}
+	readsInput := func(table string) bool {
+		return strings.HasSuffix(table, "=-") || strings.HasSuffix(table, "=/dev/stdin")
+	}
+	if len(args) == 0 && cmp.Or(q.file, "-") == "-" && slices.ContainsFunc(q.tables, readsInput) {
+		return usagef("standard input cannot be both a table and the SQL; give the SQL as an argument or with --file")
 	}
 	engine, err := q.open(printer)
 	if err != nil {
