@@ -42,15 +42,15 @@ func aggregates() []aggregate {
 		{manual{"count_if countif", "condition", "The number of rows where the condition is true.", "count_if(x > 1)"}, unary(bindCountIf)},
 		{manual{"approx_count_distinct", "x", "The number of distinct values. It is exact.", "approx_count_distinct(s)"}, unary(bindDistinctCount)},
 		{manual{"sum", "x", "The sum. That of integers or decimals is exact.", "sum(x)"}, unary(bindSum)},
-		{manual{"avg mean", "x", "The mean.", "avg(y)"}, unary(bindMean)},
+		{manual{"avg mean", "x", "The mean of numbers, times or intervals.", "avg(y)"}, unary(bindMean)},
 		{manual{"product", "x", "The product, as a `DOUBLE`.", "product(x)"}, unary(bindProduct)},
 		{manual{"min", "x", "The least value.", "min(x)"}, extreme(plan.Min)},
 		{manual{"max", "x", "The greatest value.", "max(s)"}, extreme(plan.Max)},
-		{manual{"bool_and", "condition", "Whether every condition is true.", "bool_and(x > 1)"}, ofType(plan.Min, isBoolean)},
-		{manual{"bool_or", "condition", "Whether any condition is true.", "bool_or(x > 1)"}, ofType(plan.Max, isBoolean)},
-		{manual{"bit_and", "n", "The bits that every integer has.", "bit_and(y)"}, ofType(plan.BitAnd, types.Type.IsInteger)},
-		{manual{"bit_or", "n", "The bits that any integer has.", "bit_or(x)"}, ofType(plan.BitOr, types.Type.IsInteger)},
-		{manual{"bit_xor", "n", "The bits that an odd number of the integers have.", "bit_xor(y)"}, ofType(plan.BitXor, types.Type.IsInteger)},
+		{manual{"bool_and", "condition", "Whether every condition is true.", "bool_and(x > 1)"}, ofType(plan.Min, types.Boolean)},
+		{manual{"bool_or", "condition", "Whether any condition is true.", "bool_or(x > 1)"}, ofType(plan.Max, types.Boolean)},
+		{manual{"bit_and", "n", "The bits that every integer has.", "bit_and(y)"}, ofType(plan.BitAnd, types.BigInt)},
+		{manual{"bit_or", "n", "The bits that any integer has.", "bit_or(x)"}, ofType(plan.BitOr, types.BigInt)},
+		{manual{"bit_xor", "n", "The bits that an odd number of the integers have.", "bit_xor(y)"}, ofType(plan.BitXor, types.BigInt)},
 
 		{manual{"first arbitrary", "x", "The first value, even if it is NULL.", "first(x ORDER BY y DESC)"}, unary(bindFirst)},
 		{manual{"last", "x", "The last value, even if it is NULL.", "last(x ORDER BY y)"}, unary(bindLast)},
@@ -129,12 +129,13 @@ func unary(bind func(u *aggregateUse, arg *plan.Expr) *plan.Expr) aggregateBinde
 	}
 }
 
-func isBoolean(t types.Type) bool { return t == types.Boolean }
-
-// ofType binds a primitive whose result has its argument's type, which must pass a test.
-func ofType(f plan.AggregateFunc, suits func(types.Type) bool) aggregateBinder {
+// ofType binds a primitive of booleans or of any integers, whose result has its argument's type.
+func ofType(f plan.AggregateFunc, usual types.Type) aggregateBinder {
 	return unary(func(u *aggregateUse, arg *plan.Expr) *plan.Expr {
-		if !suits(arg.Type) && arg.Type != types.Null {
+		if arg.Type == types.Null {
+			arg = plan.NullOf(usual)
+		}
+		if arg.Type != usual && !(usual.IsInteger() && arg.Type.IsInteger()) {
 			return nil
 		}
 		return u.call(f, arg, arg.Type)
@@ -190,11 +191,28 @@ func bindSum(u *aggregateUse, arg *plan.Expr) *plan.Expr {
 }
 
 func bindMean(u *aggregateUse, arg *plan.Expr) *plan.Expr {
+	if t := arg.Type; t.IsInstant() || t == types.Time || t == types.Interval {
+		return u.timeMean(arg)
+	}
 	sum := bindSum(u, arg)
 	if sum == nil {
 		return nil
 	}
 	return &plan.Expr{Op: plan.Call, Name: function.Mean, Type: types.Double, Args: []*plan.Expr{sum, countOf(u, arg)}}
+}
+
+func (u *aggregateUse) timeMean(arg *plan.Expr) *plan.Expr {
+	if arg.Type == types.Date || arg.Type == types.TimestampNS {
+		arg, _ = function.Cast(arg, types.Timestamp)
+	}
+	if u.distinct && arg.Type == types.Interval {
+		u.refused = u.unsupported("DISTINCT in the mean of intervals")
+	}
+	var sums []*plan.Expr
+	for _, part := range function.TimeParts(arg) {
+		sums = append(sums, bindSum(u, part))
+	}
+	return function.TimeMean(arg.Type, countOf(u, arg), sums...)
 }
 
 // point returns so many numeric arguments as one value: a double, or a pair of them. It is nil if they are not that.

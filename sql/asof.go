@@ -15,7 +15,18 @@ func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions 
 	if err := b.refuse(feature{kind == plan.RightJoin || kind == plan.FullJoin, "ASOF RIGHT or FULL JOIN"}); err != nil {
 		return nil, err
 	}
-	keys, rightOnly, err := b.asOfKeys(left, right, conditions)
+	var leftOnly, rightOnly, both []*plan.Expr
+	for _, e := range conditions {
+		switch {
+		case e.Within(right.Columns()):
+			rightOnly = append(rightOnly, e)
+		case e.Within(left.Columns()):
+			leftOnly = append(leftOnly, e)
+		default:
+			both = append(both, e)
+		}
+	}
+	keys, err := b.asOfKeys(left, right, both)
 	if err != nil {
 		return nil, err
 	}
@@ -36,9 +47,13 @@ func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions 
 		window.Partition = append(window.Partition, add(key.Args[0].String(), key.Args[0], key.Args[1]))
 	}
 	// Among equal keys the right rows come first if they match, and a left row with a NULL key precedes them all.
+	time := nearest.Args[0]
+	if leftOnly != nil {
+		time = plan.Choice(plan.AllOf(leftOnly), time, plan.NullOf(time.Type))
+	}
 	isRight := add("is right", plan.NullOf(types.Boolean), plan.Bool(true))
 	window.Order = []plan.SortKey{
-		{Column: add(nearest.Args[0].String(), nearest.Args[0], nearest.Args[1]), Descending: nearest.Op.Accepts(-1), NullsFirst: true},
+		{Column: add(time.String(), time, nearest.Args[1]), Descending: nearest.Op.Accepts(-1), NullsFirst: true},
 		{Column: isRight, NullsFirst: !nearest.Op.Accepts(0)},
 	}
 	result := &plan.Project{Output: slices.Clone(left.Columns())}
@@ -65,14 +80,10 @@ func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions 
 	return result.With(plan.Where(window, kept...)), nil
 }
 
-// asOfKeys returns the comparisons of the left side with the right, with the one inequality last, and the conditions on the right alone.
-func (b *binder) asOfKeys(left, right plan.Node, conditions []*plan.Expr) (keys, rightOnly []*plan.Expr, err error) {
+// asOfKeys returns the comparisons of the left side with the right, with the one inequality last.
+func (b *binder) asOfKeys(left, right plan.Node, conditions []*plan.Expr) (keys []*plan.Expr, err error) {
 	var inequalities []*plan.Expr
 	for _, e := range conditions {
-		if e.Within(right.Columns()) {
-			rightOnly = append(rightOnly, e)
-			continue
-		}
 		compares := e.Op == plan.NotDistinct || e.Op.IsComparison() && e.Op != plan.NotEqual
 		if compares && e.Args[0].Within(right.Columns()) {
 			if e = plan.Test(e.Op, e.Args[1], e.Args[0]); e.Op != plan.NotDistinct {
@@ -80,8 +91,8 @@ func (b *binder) asOfKeys(left, right plan.Node, conditions []*plan.Expr) (keys,
 			}
 		}
 		switch {
-		case !compares || !e.Args[0].Within(left.Columns()) || !e.Args[1].Within(right.Columns()) || e.Args[1].Within(nil):
-			return nil, nil, b.unsupported("the condition " + e.String() + " of an ASOF JOIN, which does not compare its two sides,")
+		case !compares || !e.Args[0].Within(left.Columns()) || !e.Args[1].Within(right.Columns()):
+			return nil, b.unsupported("the condition " + e.String() + " of an ASOF JOIN, which does not compare its two sides,")
 		case e.Op == plan.Equal || e.Op == plan.NotDistinct:
 			keys = append(keys, e)
 		default:
@@ -89,7 +100,7 @@ func (b *binder) asOfKeys(left, right plan.Node, conditions []*plan.Expr) (keys,
 		}
 	}
 	if len(inequalities) != 1 {
-		return nil, nil, b.errorf("an ASOF JOIN needs exactly one inequality between its two sides, and has %d", len(inequalities))
+		return nil, b.errorf("an ASOF JOIN needs exactly one inequality between its two sides, and has %d", len(inequalities))
 	}
-	return append(keys, inequalities[0]), rightOnly, nil
+	return append(keys, inequalities[0]), nil
 }

@@ -85,15 +85,22 @@ func (u *aggregateUse) fraction(e *plan.Expr) (plan.Fraction, error) {
 
 // quantile returns nil if arg does not suit.
 func (u *aggregateUse) quantile(arg *plan.Expr, q plan.Fraction, interpolates bool) *plan.Expr {
-	pick := func(f plan.AggregateFunc) *plan.Expr {
-		return u.add(groupedCall{AggregateCall: plan.AggregateCall{Func: f, Fraction: q}, arg: arg}, arg.Type)
-	}
 	t := arg.Type
+	pick := func(f plan.AggregateFunc) *plan.Expr {
+		call := groupedCall{AggregateCall: plan.AggregateCall{Func: f, Fraction: q}, arg: arg}
+		if function.OrderKey(arg) == arg {
+			return u.add(call, arg.Type)
+		}
+		call.arg = function.KeyedIfPresent(arg, function.OrderTerm{Expr: arg})
+		return function.Unkeyed(u.add(call, call.arg.Type), arg.Type)
+	}
 	switch {
-	case t == types.Interval:
-		return nil
 	case !interpolates:
 		return pick(plan.QuantileDisc)
+	case t == types.Interval:
+		below, above := pick(plan.QuantileBelow), pick(plan.QuantileAbove)
+		low, high := function.OrderKey(below), function.OrderKey(above)
+		return plan.Choice(plan.Test(plan.Equal, low, high), below, function.IntervalOfLength(function.Interpolate(low.Type, low, high, countOf(u, arg), q.Value)))
 	case t.IsInteger() || t == types.Null:
 		t = types.Double
 	case t == types.Date:

@@ -14,19 +14,23 @@ import (
 func aggregateParts() []definition {
 	define := func(name string, t traits, kernel kernelMaker) definition {
 		anything := func([]*plan.Expr) ([]types.Type, types.Type, bool) { return nil, types.Null, true }
-		return definition{names: name, traits: t | neverFails, overloads: []overload{{anything, kernel}}}
+		return definition{names: name, traits: t, overloads: []overload{{anything, kernel}}}
 	}
 	return []definition{
-		define("Pair", 0, stateless(pairKernel)),
-		define("Statistic", 0, statisticKernel),
-		define("Keyed", takesNulls, keyedKernel),
-		define("KeyedIfPresent", 0, keyedKernel),
-		define("KeyedWord", 0, stateless(keyedWordKernel)),
-		define("Unkeyed", 0, stateless(unkeyedKernel)),
-		define("Element", takesNulls, singletonKernel),
-		define("Placed", 0, placedKernel),
-		define("ByteCount", 0, stateless(map1(func(s string) int64 { return int64(len(s)) }))),
-		define("WithoutBytes", 0, stateless(map2(func(s string, n int64) string { return s[min(int(n), len(s)):] }))),
+		define("Pair", neverFails, stateless(pairKernel)),
+		define("Statistic", neverFails, statisticKernel),
+		define("Keyed", neverFails|takesNulls, keyedKernel),
+		define("KeyedIfPresent", neverFails, keyedKernel),
+		define("KeyedWord", neverFails, stateless(keyedWordKernel)),
+		define("Unkeyed", neverFails, stateless(unkeyedKernel)),
+		define("Element", neverFails|takesNulls, singletonKernel),
+		define("Placed", neverFails, placedKernel),
+		define("Ticks", neverFails, stateless(map1(func(ticks int64) int64 { return ticks }))),
+		define("IntervalPart", neverFails, stateless(map2(intervalPart))),
+		define("TimeMean", 0, func(*plan.Expr, memory.Allocator) Kernel { return rowFunc(timeMean).kernel() }),
+		define("IntervalOfLength", 0, func(*plan.Expr, memory.Allocator) Kernel { return rowFunc(intervalOfLength).kernel() }),
+		define("ByteCount", neverFails, stateless(map1(func(s string) int64 { return int64(len(s)) }))),
+		define("WithoutBytes", neverFails, stateless(map2(func(s string, n int64) string { return s[min(int(n), len(s)):] }))),
 	}
 }
 
