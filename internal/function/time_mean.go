@@ -41,8 +41,8 @@ func timeMean(args []types.Value) (types.Value, error) {
 	}
 	months, monthsLeft := divide(args[1].Wide)
 	days, daysLeft := divide(args[2].Wide)
-	moreDays, moreDaysLeft := divide(types.Mul64(monthsLeft, 30))
-	moreTicks, _ := divide(types.Mul64(daysLeft+moreDaysLeft, types.Timestamp.TicksPerDay()))
+	moreDays, moreDaysLeft := divide(types.Mul64(monthsLeft, types.DaysPerMonth))
+	moreTicks, _ := divide(types.Mul64(daysLeft+moreDaysLeft, types.MicrosPerDay))
 	return packed(types.Duration{Months: months, Days: days + moreDays, Micros: ticks + moreTicks + ticksLeft})
 }
 
@@ -60,6 +60,6 @@ func IntervalOfLength(length *plan.Expr) *plan.Expr {
 }
 
 func intervalOfLength(args []types.Value) (types.Value, error) {
-	days, micros, _ := args[0].Wide.QuoRem(types.Wide(types.Timestamp.TicksPerDay()))
+	days, micros, _ := args[0].Wide.QuoRem(types.Wide(types.MicrosPerDay))
 	return packed(types.Duration{Days: int64(days.Lo), Micros: int64(micros.Lo)})
 }
