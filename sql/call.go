@@ -25,6 +25,7 @@ var likeOperators = map[string]string{
 }
 
 func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
+	tree = asMethodCall(tree)
 	name, negated := strings.ToLower(tree.FunctionName), false
 	if like, ok := likeOperators[name]; ok {
 		name, negated = strings.CutPrefix(like, "!")
@@ -35,9 +36,10 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if e, handled, err := x.nestedCall(name, tree); handled {
 		return e, err
 	}
+	if !function.Exists(name) {
+		return nil, x.errorf("the function %s is %w%s", harmless(shortened(name, 80)), ErrUnsupported, functionAdvice(name))
+	}
 	if err := x.refuse(
-		feature{!function.Exists(name), "the function " + name},
-		feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"},
 		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
 		feature{tree.ExportState, "EXPORT_STATE"},
 		feature{slices.ContainsFunc(tree.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }), "a named argument"},
@@ -53,10 +55,44 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		return e, err
 	}
 	e, err := function.Call(name, args...)
+	if err != nil {
+		return nil, err
+	}
+	if e.Name != name {
+		x.countRewritten(e)
+	}
 	if negated {
 		e = plan.Test(plan.Not, e)
 	}
-	return e, err
+	return e, x.checkSize()
+}
+
+// countRewritten guards against a call, such as nullif, that is written out with an argument twice.
+// Nested, it would double at each level.
+func (b *binder) countRewritten(e *plan.Expr) {
+	parts := 0
+	e.Any(func(*plan.Expr) bool {
+		parts++
+		return parts > maxBoundNodes
+	})
+	b.nodes = max(b.nodes, parts)
+}
+
+// asMethodCall reads x.f(a), which parses as a function in the schema x, as f(x, a).
+func asMethodCall(tree *ast.FunctionExpression) *ast.FunctionExpression {
+	path := tree.Qualification
+	if len(path) == 0 {
+		path = slices.DeleteFunc([]string{tree.Catalog, tree.Schema}, func(name string) bool { return name == "" })
+	}
+	if len(path) == 0 || len(path) == 1 && strings.EqualFold(path[0], "main") {
+		return tree
+	}
+	receiver := &ast.ColumnRefExpression{ColumnNames: path}
+	receiver.Span = tree.Span
+	call := *tree
+	call.Catalog, call.Schema, call.Qualification = "", "", nil
+	call.Arguments = append([]ast.FunctionArgument{{Expr: receiver}}, tree.Arguments...)
+	return &call
 }
 
 // keywordCall binds a function that is written without brackets, such as current_date. It returns nil for any other name.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/sqlc-dev/darkwing/ast"
 	"github.com/sqlc-dev/darkwing/lexer"
@@ -20,26 +20,8 @@ const (
 	MaxTextBytes = 16 << 20
 	maxTokens    = 100_000
 	maxNesting   = 200
+	maxChain     = 1000 // darkwing has the same limit of its own
 )
-
-// An Error is a fault in SQL text.
-type Error struct {
-	Line, Column int // from 1; columns count characters
-	Err          error
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d, column %d: %v", e.Line, e.Column, e.Err) }
-
-func (e *Error) Unwrap() error { return e.Err }
-
-// ErrUnsupported is wrapped by the error for valid SQL that the engine does not run.
-var ErrUnsupported = errors.New("not supported")
-
-func errorAt(text string, offset int, err error) error {
-	before := text[:min(max(offset, 0), len(text))]
-	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return &Error{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1, Err: err}
-}
 
 // A Statement is parsed, but not yet bound to tables.
 type Statement struct {
@@ -74,16 +56,18 @@ func (d Dialect) Parse(ctx context.Context, text string) ([]Statement, error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	if d == MySQL {
-		return nil, fmt.Errorf("the %s dialect is %w", d, ErrUnsupported)
-	}
 	if len(text) > MaxTextBytes {
 		return nil, fmt.Errorf("the SQL is longer than the limit of %d bytes", MaxTextBytes)
 	}
-	// The parser reports a fault of the lexer too, with its position.
-	tokens, _ := lexer.Tokenize(text)
-	if err := checkLimits(text, tokens); err != nil {
+	if d == MySQL {
+		return parseMySQL(ctx, text)
+	}
+	tokens, err := tokenize(text)
+	if err != nil {
 		return nil, err
+	}
+	if at := slices.IndexFunc(tokens, hasBacktick); at >= 0 {
+		return nil, errorAt(text, tokens[at].Span.Start, errors.New(`a name is quoted as "name", not in backticks; write that`+orMySQL))
 	}
 	trees, err := parser.Parse(ctx, strings.NewReader(text))
 	if syntax, ok := errors.AsType[*parser.Error](err); ok {
@@ -92,7 +76,7 @@ func (d Dialect) Parse(ctx context.Context, text string) ([]Statement, error) {
 		}
 		// The parser's advice names a setting of DuckDB's.
 		message, _, _ := strings.Cut(syntax.Msg, `. Use "SET max_expression_depth`)
-		return nil, errorAt(text, syntax.Offset, errors.New(message))
+		return nil, errorAt(text, syntax.Offset, errors.New(harmless(shortened(message, 200))+syntaxAdvice(tokens, syntax.Offset)))
 	} else if err != nil {
 		return nil, err
 	}
@@ -107,23 +91,50 @@ func (d Dialect) Parse(ctx context.Context, text string) ([]Statement, error) {
 	return statements, nil
 }
 
+// hasBacktick finds what the lexer would otherwise take for a part of a name.
+func hasBacktick(t token.Token) bool {
+	return strings.Contains(t.Text, "`") && t.Kind != token.String && !strings.Contains(t.Text, `"`)
+}
+
+// tokenize holds text to the limits. The lexer cannot stop early, and its tokens are many times larger than the text,
+// so it is given ever longer parts of it.
+func tokenize(text string) ([]token.Token, error) {
+	for length := 256 << 10; ; length *= 4 {
+		// The parser reports a fault of the lexer too, with its position.
+		tokens, _ := lexer.Tokenize(text[:min(length, len(text))])
+		if err := checkLimits(text, tokens); err != nil || length >= len(text) {
+			return tokens, err
+		}
+	}
+}
+
 func checkLimits(text string, tokens []token.Token) error {
-	depth, inStatement := 0, 0
+	var size limits
 	for _, t := range tokens {
-		switch inStatement++; strings.ToUpper(t.Text) {
-		case "(", "[", "{", "CASE":
-			depth++
-		case ")", "]", "}", "END":
-			depth = max(depth-1, 0)
-		case ";":
-			depth, inStatement = 0, 0
+		if err := size.add(t); err != nil {
+			return errorAt(text, t.Span.Start, err)
 		}
-		if depth > maxNesting {
-			return errorAt(text, t.Span.Start, fmt.Errorf("the statement nests deeper than the limit of %d", maxNesting))
-		}
-		if inStatement > maxTokens {
-			return errorAt(text, t.Span.Start, fmt.Errorf("the statement is longer than the limit of %d tokens", maxTokens))
-		}
+	}
+	return nil
+}
+
+// limits counts the tokens of a statement, and how deep they nest.
+type limits struct{ depth, tokens int }
+
+func (l *limits) add(t token.Token) error {
+	switch l.tokens++; {
+	case t.Text == "(" || t.Text == "[" || t.Text == "{" || strings.EqualFold(t.Text, "CASE"):
+		l.depth++
+	case t.Text == ")" || t.Text == "]" || t.Text == "}" || strings.EqualFold(t.Text, "END"):
+		l.depth = max(l.depth-1, 0)
+	case t.Text == ";":
+		*l = limits{}
+	}
+	switch {
+	case l.depth > maxNesting:
+		return fmt.Errorf("the statement nests deeper than the limit of %d", maxNesting)
+	case l.tokens > maxTokens:
+		return fmt.Errorf("the statement is longer than the limit of %d tokens", maxTokens)
 	}
 	return nil
 }

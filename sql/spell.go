@@ -1,7 +1,10 @@
 package sql
 
 import (
+	"strconv"
 	"strings"
+
+	"github.com/shufsql/shufsql/types"
 
 	"github.com/sqlc-dev/darkwing/ast"
 )
@@ -18,7 +21,7 @@ var operatorSpellings = map[ast.ExpressionType]string{
 func spell(tree ast.Expr) string {
 	switch e := tree.(type) {
 	case *ast.ColumnRefExpression:
-		return strings.Join(e.ColumnNames, ".")
+		return spellNames(e.ColumnNames, ".")
 	case *ast.ConstantExpression:
 		return spellLiteral(e.Literal)
 	case *ast.FunctionExpression:
@@ -49,20 +52,74 @@ func spell(tree ast.Expr) string {
 		}
 		return keyword + spell(e.Child) + " AS " + target + ")"
 	case *ast.TypeExpression:
-		if len(e.Args) > 0 {
-			return e.TypeName + "(" + spellAll(e.Args, ", ") + ")"
+		return spellType(e)
+	case *ast.SubqueryExpression:
+		return spellSubquery(e)
+	case *ast.StarExpression:
+		return spellStar(e)
+	case *ast.ParameterExpression:
+		return "$" + e.Identifier()
+	case *ast.PositionalReferenceExpression:
+		return "#" + strconv.FormatUint(e.Index, 10)
+	case *ast.CollateExpression:
+		return spell(e.Child) + " COLLATE " + e.Collation
+	case *ast.LambdaExpression:
+		if e.SyntaxType == ast.LambdaSingleArrow {
+			return "(" + spell(e.LHS) + " -> " + spell(e.Expr) + ")"
 		}
-		return e.TypeName
+		parameters := spell(e.LHS)
+		if several, ok := e.LHS.(*ast.FunctionExpression); ok {
+			parameters = spellAll(argumentsOf(several), ", ")
+		}
+		return "(lambda " + parameters + ": " + spell(e.Expr) + ")"
 	}
 	return "?"
 }
 
-func spellAll(trees []ast.Expr, separator string) string {
-	texts := make([]string, len(trees))
-	for i, tree := range trees {
-		texts[i] = spell(tree)
+func spellEach[T any](items []T, separator string, spell func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = spell(item)
 	}
 	return strings.Join(texts, separator)
+}
+
+func spellAll(trees []ast.Expr, separator string) string { return spellEach(trees, separator, spell) }
+
+func spellNames(names []string, separator string) string {
+	return spellEach(names, separator, types.QuoteName)
+}
+
+func spellType(e *ast.TypeExpression) string {
+	switch {
+	case len(e.Args) == 0:
+		return e.TypeName
+	case strings.EqualFold(e.TypeName, "list"):
+		return spell(e.Args[0]) + "[]"
+	}
+	return e.TypeName + "(" + spellEach(e.Args, ", ", func(arg ast.Expr) string {
+		if arg.GetAlias() != "" {
+			return types.QuoteName(arg.GetAlias()) + " " + spell(arg)
+		}
+		return spell(arg)
+	}) + ")"
+}
+
+func spellStar(e *ast.StarExpression) string {
+	text := "*"
+	switch {
+	case e.Expr != nil:
+		text = spell(e.Expr)
+	case e.RelationName != "":
+		text = types.QuoteName(e.RelationName) + ".*"
+	}
+	if len(e.ExcludeList) > 0 {
+		text += " EXCLUDE (" + spellNames(e.ExcludeList, ", ") + ")"
+	}
+	if e.Columns {
+		return "COLUMNS(" + text + ")"
+	}
+	return text
 }
 
 func spellLiteral(l ast.Literal) string {
@@ -85,14 +142,22 @@ func spellCall(e *ast.FunctionExpression) string {
 	case e.IsOperator && len(args) == 2:
 		return "(" + spellAll(args, " "+e.FunctionName+" ") + ")"
 	}
-	text := spellAll(args, ", ") + spellOrder(" ORDER BY ", e.OrderBys) + ")"
+	text := spellEach(e.Arguments, ", ", func(arg ast.FunctionArgument) string {
+		if arg.Name != "" {
+			return types.QuoteName(arg.Name) + " := " + spell(arg.Expr)
+		}
+		return spell(arg.Expr)
+	}) + spellOrder(" ORDER BY ", e.OrderBys) + ")"
 	if e.Distinct {
 		text = "DISTINCT " + text
 	}
 	if e.Filter != nil {
 		text += " FILTER (WHERE " + spell(e.Filter) + ")"
 	}
-	return e.FunctionName + "(" + text
+	if e.Schema != "" && e.Schema != "main" {
+		return types.QuoteName(e.Schema) + "." + types.QuoteName(e.FunctionName) + "(" + text
+	}
+	return types.QuoteName(e.FunctionName) + "(" + text
 }
 
 func spellOperator(e *ast.OperatorExpression) string {
@@ -103,6 +168,18 @@ func spellOperator(e *ast.OperatorExpression) string {
 		return "(" + spell(e.Operands[0]) + " " + operatorSpellings[e.Type] + ")"
 	case ast.CompareIn, ast.CompareNotIn:
 		return "(" + spell(e.Operands[0]) + " " + operatorSpellings[e.Type] + " (" + spellAll(e.Operands[1:], ", ") + "))"
+	case ast.GroupingFunction:
+		return "GROUPING(" + spellAll(e.Operands, ", ") + ")"
+	case ast.ArrayConstructor:
+		return "(ARRAY[" + spellAll(e.Operands, ", ") + "])"
+	case ast.StructExtract:
+		if field, ok := e.Operands[1].(*ast.ConstantExpression); ok {
+			return "(" + spell(e.Operands[0]) + ")." + types.QuoteName(field.Value.Str)
+		}
+	case ast.ArrayExtract, ast.ArraySlice:
+		return spell(e.Operands[0]) + "[" + spellEach(e.Operands[1:], ":", func(bound ast.Expr) string {
+			return strings.TrimPrefix(spell(bound), "list_value()") // one that is left out parses so
+		}) + "]"
 	}
 	return strings.TrimPrefix(string(e.Type), "OPERATOR_") + "(" + spellAll(e.Operands, ", ") + ")"
 }

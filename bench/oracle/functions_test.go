@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/bench/internal/duck"
 	"github.com/shufsql/shufsql/internal/function"
 )
@@ -118,4 +119,23 @@ func TestTimeFormats(t *testing.T) {
 	checkTemplates(t, fill("strptime(strftime(a, ?), ?)", "%c.%f|%a %-d %b %y %I%p|%Y%m%d%H%M%S.%g|%Y %j|%Y %U %w|%Y %W %w|%G-W%V-%u|%A, %B %d|%x %z|%x %X.%n"), days[1:2])
 	checkTemplates(t, slices.Concat(fill("try_strptime(a, ?)", "%Y-%m-%d|%d/%m/%y %H:%M|%x %z|%x %Z|%I:%M %p"), []string{"strptime(a, '%x')", "try_strptime(a, ['%x', '%d/%m/%y %H:%M'])"}),
 		[]domain{{"VARCHAR", "|2024-02-29| 2024-2-9 |2023-02-29|2024-02-29x|1/2/68  3:04|1/2/69 24:00|2024-02-29 -01:30|2024-02-29 Asia/Tokyo|12:30 am|13:30 PM|infinity"}})
+}
+
+func TestNamesOfColumns(t *testing.T) {
+	const query = `WITH t AS (SELECT 1 a, 2 b, 'x' "My Col", {'f': 1} s, [1, 2] l)
+		SELECT (SELECT 1), EXISTS (SELECT * FROM t WHERE a = 1), a IN (SELECT a FROM t x), a > ALL (SELECT 1), (SELECT 1 UNION ALL SELECT 1 LIMIT 1),
+			(SELECT max(c) AS m FROM t, t u(c) JOIN (SELECT 1 z) v ON true LEFT JOIN (SELECT 1 b) w USING (b) GROUP BY z HAVING true ORDER BY 1 DESC LIMIT 1 OFFSET 0),
+			(WITH c AS (SELECT 1) SELECT DISTINCT * FROM c), (SELECT count(*) FROM range(3) r CROSS JOIN t AS q),
+			t."My Col" || 'b', left("My Col", 1), "My Col".upper(), position('a' IN 'b'), extract(year FROM DATE '2020-01-01'), ifnull(1, 2), ~a, 'a' GLOB 'b',
+			l[1], l[:1], (s).f, {'a': 1}, ARRAY[1], l::INT[], s::STRUCT(f INT), list_transform(l, lambda x, i: x)
+		FROM t`
+	want, err := openDuckDB(t).Query(query)
+	must(t, err)
+	got, err := ask(t.Context(), shufsql.Options{}, "", query)
+	must(t, err)
+	for i, name := range want.Names {
+		if got.Names[i] != name {
+			t.Errorf("a column is named %s, want %s", got.Names[i], name)
+		}
+	}
 }

@@ -263,6 +263,7 @@ var knownDifferences = regexp.MustCompile(strings.Join([]string{
 	`^SELECT date_trunc\('era', a\) .*::TIMESTAMPTZ`,
 	`^SELECT timezone_hour\(a\) .*got \[\("0"\)\]`,
 	`^SELECT format\('\{:é.*missing '}'`,
+	`^SELECT \(div\(.*does not exist`,
 	// A bad argument is an error even when another makes it irrelevant.
 	`'infinity'.*(has no part|unknown time zone)`,
 	`^SELECT make_timestamp.*NULL::.*there is no`,

@@ -6,7 +6,9 @@
 package eval
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/memory"
@@ -31,11 +33,27 @@ func Constant(e *plan.Expr) (types.Value, error) {
 	if e.Op == plan.Constant {
 		return e.Value, nil
 	}
-	v, err := Compiler{Memory: memory.Heap{}}.Evaluator(e)(&vector.Batch{Rows: 1}, vector.AllRows(1))
+	v, err := Compiler{Memory: new(boundedHeap)}.Evaluator(e)(&vector.Batch{Rows: 1}, vector.AllRows(1))
 	if err != nil {
 		return types.Value{}, err
 	}
-	return v.Value(0), nil
+	value := v.Value(0)
+	value.Str = strings.Clone(value.Str) // so as not to keep a kernel's buffer
+	return value, nil
+}
+
+// A boundedHeap is the memory for working out one constant, which no pool accounts for.
+type boundedHeap struct {
+	memory.Heap
+	usedBytes int
+}
+
+func (h *boundedHeap) Alloc(size int) ([]byte, error) {
+	const mostBytes = 64 << 20
+	if h.usedBytes += size; h.usedBytes > mostBytes {
+		return nil, fmt.Errorf("a constant needs more than the limit of %d bytes", mostBytes)
+	}
+	return h.Heap.Alloc(size)
 }
 
 // Evaluator compiles an expression.

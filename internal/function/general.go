@@ -15,11 +15,11 @@ import (
 
 func conditionalFunctions() family {
 	return family{"Conditions", []definition{
-		{names: "coalesce ifnull", usage: "a, b, ...", about: "The first that is not NULL.", example: "coalesce(NULL, 2, 3)"},
+		{names: "coalesce ifnull", usage: "a, b, ...", about: "The first that is not NULL.", example: "coalesce(NULL, 2, 3)", rewrite: Coalesce},
 		{names: "nullif", usage: "a, b", about: "NULL if they are equal, or else `a`.", example: "nullif(1, 1)", rewrite: macro(2, nullIf)},
 		{names: "if", usage: "condition, a, b", about: "`a` if the condition is true, or else `b`.", example: "if(1 < 2, 'yes', 'no')", rewrite: macro(3, ifElse)},
-		{names: "greatest", usage: "a, b, ...", about: "The greatest that is not NULL.", example: "greatest(1, NULL, 3)", traits: takesNulls | neverFails, overloads: extreme(1)},
-		{names: "least", usage: "a, b, ...", about: "The least that is not NULL.", example: "least('b', 'a')", traits: takesNulls | neverFails, overloads: extreme(-1)},
+		{names: "greatest", usage: "a, b, ...", about: "The greatest that is not NULL.", example: "greatest(1, NULL, 3)", traits: takesNulls | neverFails, rewrite: extremeByKey(plan.Greater), overloads: extreme(1)},
+		{names: "least", usage: "a, b, ...", about: "The least that is not NULL.", example: "least('b', 'a')", traits: takesNulls | neverFails, rewrite: extremeByKey(plan.Less), overloads: extreme(-1)},
 		{names: "error", usage: "message", about: "Fails the query, if a row reaches it.", example: "if(1 < 2, 0, error('no'))",
 			overloads: only(try1(func(message string) (int64, error) { return 0, errors.New(strings.Clone(message)) }), types.Null, types.Varchar)},
 	}}
@@ -36,6 +36,31 @@ func otherFunctions() family {
 		{names: "random", about: "A number from 0 up to 1, new for each row.", example: "random()", traits: volatile | neverFails, overloads: only(randomKernel, types.Double)},
 		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel, types.UUID)},
 	}}
+}
+
+// Coalesce returns the first of some values that is not NULL.
+func Coalesce(args []*plan.Expr) (*plan.Expr, error) {
+	args, err := Unify(args...)
+	if err != nil || len(args) == 0 {
+		return nil, err
+	}
+	return &plan.Expr{Op: plan.Coalesce, Type: args[0].Type, Args: args}, nil
+}
+
+// extremeByKey spells greatest or least as a CASE, for nested values whose bytes do not order them.
+func extremeByKey(beats plan.Op) func(args []*plan.Expr) (*plan.Expr, error) {
+	return func(args []*plan.Expr) (*plan.Expr, error) {
+		args, err := Unify(args...)
+		if err != nil || len(args) == 0 || !args[0].Type.IsNested() || !args[0].Type.NeedsKey() {
+			return nil, err
+		}
+		best := args[0]
+		for _, arg := range args[1:] {
+			wins := plan.Test(plan.Or, plan.Test(plan.IsNull, best), plan.Test(beats, OrderKey(arg), OrderKey(best)))
+			best = &plan.Expr{Op: plan.Case, Type: best.Type, Args: []*plan.Expr{wins, arg, best}}
+		}
+		return best, nil
+	}
 }
 
 func nullIf(args []*plan.Expr) (*plan.Expr, error) {

@@ -59,6 +59,7 @@ func mathFunctions() family {
 		unary("gamma", "The gamma function.", "gamma(5)", math.Gamma),
 		unary("lgamma", "The logarithm of its absolute value.", "lgamma(2)", logGamma),
 		unary("even", "Rounds away from zero to an even number.", "even(2.1)", func(x float64) float64 { return math.Copysign(2*math.Ceil(math.Ceil(math.Abs(x))/2), x) }),
+		{names: "div", usage: "x, y", about: "The quotient of any numbers, rounded toward zero: MySQL's `DIV`. DuckDB lacks it.", example: "div(0.3, 0.1)", rewrite: macro(2, wholeQuotient)},
 		{names: "fdiv", usage: "x, y", about: "`floor(x / y)`.", example: "fdiv(-7, 2)", rewrite: macro(2, floorQuotient)},
 		{names: "fmod", usage: "x, y", about: "The remainder, with the sign of `y`.", example: "fmod(-7, 2)", rewrite: macro(2, func(args []*plan.Expr) (*plan.Expr, error) {
 			var c calls
@@ -72,6 +73,15 @@ func mathFunctions() family {
 		{names: "isfinite", usage: "x", about: "Whether it is neither infinite nor NaN.", example: "isfinite(1.5)", traits: neverFails, overloads: infinite(false)},
 		{names: "signbit", usage: "x", about: "Whether the sign bit is set.", example: "signbit(-1.5)", traits: neverFails, overloads: []overload{test(math.Signbit)}},
 	}}
+}
+
+// wholeQuotient takes off the remainder first, which is exact for decimals where their quotient is not.
+func wholeQuotient(args []*plan.Expr) (*plan.Expr, error) {
+	if e, err := Call("//", args...); err != nil || e.Type.IsInteger() {
+		return e, err
+	}
+	var c calls
+	return c.result(c.cast(c.of("//", c.of("-", args[0], c.of("%", args...)), args[1]), types.BigInt))
 }
 
 func floorQuotient(args []*plan.Expr) (*plan.Expr, error) {

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxTries bounds a finder's choices times the length of the text, and so its memory.
+// maxTries bounds a finder's choices times the bytes that it looks at, and so its memory.
 const maxTries = 1 << 18
 
 // A finder backtracks. It tries each choice at each position at most once, which keeps it linear.
@@ -15,10 +15,11 @@ type finder struct {
 	anchored bool
 	choices  int
 
-	tried []uint64 // a bit for each position and choice; zero between calls
-	dirty int      // the words of tried in use
-	jobs  []job
-	match []int
+	tried     []uint64 // a bit for each position and choice; zero between calls
+	dirty     int      // the words of tried in use
+	exhausted bool
+	jobs      []job
+	match     []int
 }
 
 // A step is an instruction, with what makes it quick.
@@ -91,7 +92,8 @@ func (f *finder) spreadFirsts() {
 	}
 }
 
-func (f *finder) find(s string, from int) (match []int) {
+// find gives up if it would need too much memory.
+func (f *finder) find(s string, from int) (match []int, finished bool) {
 	for i := range f.match {
 		f.match[i] = -1
 	}
@@ -99,14 +101,15 @@ func (f *finder) find(s string, from int) (match []int) {
 	if f.anchored {
 		last = 0
 	}
-	for at := from; at <= last && match == nil; at++ {
+	for at := from; at <= last && match == nil && !f.exhausted; at++ {
 		if (at == len(s) || first.has(s[at]) && utf8.RuneStart(s[at])) && f.matchesAt(s, at, from) {
 			f.match[0], match = at, f.match
 		}
 	}
 	clear(f.tried[:f.dirty])
-	f.dirty = 0
-	return match
+	finished = !f.exhausted
+	f.dirty, f.exhausted = 0, false
+	return match, finished
 }
 
 // firstTry reports whether a choice has yet to be made at a position, and marks it as made.
@@ -114,6 +117,10 @@ func (f *finder) firstTry(choice, offset int) bool {
 	bit := offset*f.choices + choice
 	word := bit >> 6
 	if word >= f.dirty {
+		if bit >= maxTries {
+			f.exhausted = true
+			return false
+		}
 		if f.dirty = word + 1; f.dirty > len(f.tried) {
 			f.tried = append(f.tried, make([]uint64, 2*f.dirty-len(f.tried))...)
 		}
@@ -164,7 +171,7 @@ func (f *finder) matchesAt(s string, at, base int) bool {
 			}
 		}
 		for {
-			if len(jobs) == 0 {
+			if len(jobs) == 0 || f.exhausted {
 				f.jobs = jobs
 				return false
 			}

@@ -20,7 +20,8 @@ type Regexp struct {
 	required string
 	dfa      dfa
 	finder   finder
-	standard *regexp.Regexp
+	// These take over when the backtracker would need too much memory. The second skips a character first.
+	atStart, afterOne *regexp.Regexp
 }
 
 // Compile compiles a pattern. If whole is set, it must match from the start of the text to the end.
@@ -37,7 +38,10 @@ func Compile(pattern string, flags syntax.Flags, whole bool) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	if re.standard, err = regexp.Compile(tree.String()); err != nil {
+	if re.atStart, err = regexp.Compile(tree.String()); err != nil {
+		return nil, err
+	}
+	if re.afterOne, err = regexp.Compile(`^(?s:.+?)(` + tree.String() + `)`); err != nil {
 		return nil, err
 	}
 	anchored := prog.StartCond()&syntax.EmptyBeginText != 0
@@ -69,45 +73,53 @@ func requiredText(tree *syntax.Regexp) (longest string) {
 func (re *Regexp) Groups() int { return re.groups }
 
 // Matches reports whether s contains a match.
-func (re *Regexp) Matches(s string) bool { return strings.Contains(s, re.required) && re.dfa.matches(s) }
+func (re *Regexp) Matches(s string) bool {
+	return strings.Contains(s, re.required) && re.dfa.matches(s)
+}
 
 // Find returns the start and end of the leftmost match, and those of each group or -1.
 // It returns nil if there is no match. The result is valid until the next call.
-func (re *Regexp) Find(s string) []int {
-	if re.tooLong(s) {
-		return re.standard.FindStringSubmatchIndex(s)
-	}
-	return re.findFrom(s, 0)
-}
-
-// tooLong reports whether the backtracker would need too much memory. The standard library's matcher needs little.
-func (re *Regexp) tooLong(s string) bool { return len(s)*re.finder.choices > maxTries }
+func (re *Regexp) Find(s string) []int { return re.findFrom(s, 0) }
 
 func (re *Regexp) findFrom(s string, from int) []int {
 	if !strings.Contains(s[from:], re.required) {
 		return nil
 	}
-	return re.finder.find(s, from)
+	if match, finished := re.finder.find(s, from); finished {
+		return match
+	}
+	if from == 0 {
+		return re.atStart.FindStringSubmatchIndex(s)
+	}
+	// The standard library cannot start within a text, and assertions must see the character before.
+	_, size := utf8.DecodeLastRuneInString(s[:from])
+	match := re.afterOne.FindStringSubmatchIndex(s[from-size:])
+	if match == nil {
+		return nil
+	}
+	for i, at := range match {
+		if at >= 0 {
+			match[i] += from - size
+		}
+	}
+	return match[2:]
 }
 
 // All yields the matches that do not overlap, as Find returns them. None is empty and touches the one before.
-func (re *Regexp) All(s string) iter.Seq[[]int] {
+func (re *Regexp) All(s string) iter.Seq[[]int] { return re.all(s, false) }
+
+// AllTouching is All with those too.
+func (re *Regexp) AllTouching(s string) iter.Seq[[]int] { return re.all(s, true) }
+
+func (re *Regexp) all(s string, touching bool) iter.Seq[[]int] {
 	return func(yield func([]int) bool) {
-		if re.tooLong(s) {
-			for _, match := range re.standard.FindAllStringSubmatchIndex(s, -1) {
-				if !yield(match) {
-					break
-				}
-			}
-			return
-		}
 		for from, lastEnd := 0, -1; from <= len(s); {
 			match := re.findFrom(s, from)
 			if match == nil {
 				return
 			}
 			start, end := match[0], match[1]
-			if end != lastEnd && !yield(match) {
+			if (touching || end != lastEnd) && !yield(match) {
 				return
 			}
 			if from, lastEnd = end, end; start == end {
