@@ -58,7 +58,12 @@ func (h *boundedHeap) Alloc(size int) ([]byte, error) {
 
 // Evaluator compiles an expression.
 func (c Compiler) Evaluator(e *plan.Expr) Evaluator {
-	switch e = e.Bare(); e.Op {
+	if e = e.Bare(); len(e.Args) > 0 && !c.inMemo && e.Op != plan.IsNull {
+		if input, ok := onlyText(e); ok {
+			return c.byDictionary(e, input)
+		}
+	}
+	switch e.Op {
 	case plan.ColumnRef:
 		return column(plan.Position(c.Columns, e.Column))
 	case plan.Constant:

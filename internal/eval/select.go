@@ -2,7 +2,6 @@ package eval
 
 import (
 	"math"
-	"slices"
 
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -44,8 +43,10 @@ func (c Compiler) Selector(e *plan.Expr) Selector {
 	if id, r, ok := rangeOf(e); ok {
 		return selectRange(plan.Position(c.Columns, id), &r)
 	}
-	if inputs := plan.Inputs(e); !c.inMemo && len(inputs) == 1 && inputs[0].Type.Kind() == types.StringKind && !isVolatile(e) {
-		return c.selectByDictionary(e, inputs[0])
+	if !c.inMemo {
+		if input, ok := onlyText(e); ok {
+			return c.selectByDictionary(e, input)
+		}
 	}
 	switch {
 	case e.Op == plan.And:
@@ -192,62 +193,4 @@ func dropNulls(rows []int32, vectors ...*vector.Vector) []int32 {
 		}
 	}
 	return rows
-}
-
-// selectByDictionary tests a condition on one string column once for each entry of its dictionary.
-func (c Compiler) selectByDictionary(e *plan.Expr, input plan.Column) Selector {
-	c.inMemo = true
-	position, byRow := plan.Position(c.Columns, input.ID), c.Selector(e)
-	c.Columns = []plan.Column{input}
-	var (
-		byEntry  = c.Selector(e)
-		entries  = vector.NewBatch(1)
-		dict     *vector.Dictionary
-		passes   []bool // empty until dict has been tested
-		rowsSeen int
-		buf      []int32
-	)
-	testEntries := func() {
-		clear(vector.Sized(&passes, len(dict.Entries)))
-		from := 0
-		for chunk := range slices.Chunk(dict.Entries, vector.MaxRows) {
-			entries.Rows = len(chunk)
-			if entries.Columns[0].SetStrings(chunk); from+len(chunk) == len(dict.Entries) {
-				entries.Columns[0].MakeNulls()[len(chunk)-1] = true
-			}
-			matches, err := byEntry(entries, vector.AllRows(len(chunk)))
-			if err != nil {
-				// No row need hold the entry that failed.
-				passes, rowsSeen = passes[:0], math.MinInt
-				return
-			}
-			for _, i := range matches {
-				passes[from+int(i)] = true
-			}
-			from += len(chunk)
-		}
-	}
-	return func(b *vector.Batch, rows []int32) ([]int32, error) {
-		v := b.Columns[position]
-		if v.Dict != dict {
-			dict, passes, rowsSeen = v.Dict, passes[:0], 0
-		}
-		// Waiting until as many rows have come as there are entries at most doubles the work.
-		if rowsSeen += len(rows); dict != nil && len(passes) == 0 && rowsSeen >= len(dict.Entries) {
-			testEntries()
-		}
-		if len(passes) == 0 {
-			return byRow(b, rows)
-		}
-		return selectCodes(vector.Sized(&buf, len(rows)), rows, v.Codes, passes), nil
-	}
-}
-
-func selectCodes(selected, rows, codes []int32, passes []bool) []int32 {
-	n := 0
-	for _, row := range rows {
-		selected[n] = row
-		n += vector.Bit(passes[codes[row]])
-	}
-	return selected[:n]
 }

@@ -97,25 +97,7 @@ func squareRoots(out *vector.Vector, args []*vector.Vector) error {
 	return nil
 }
 
-func power(x, y float64) float64 {
-	switch {
-	case y == 2:
-		return x * x
-	case x > 0 && x < leastNormal: // see logarithm
-		return math.Exp(y * logarithm(x))
-	}
-	return math.Pow(x, y)
-}
-
-// exponential mends math.Exp, which on amd64 overflows a little too soon.
-func exponential(x float64) float64 {
-	if x > 709 {
-		return math.Exp(x-1) * math.E
-	}
-	return math.Exp(x)
-}
-
-// hyperbolic mends math.Sinh or math.Cosh, which overflow too soon as well.
+// hyperbolic mends math.Sinh or math.Cosh, which overflow too soon.
 func hyperbolic(f func(float64) float64, x float64) float64 {
 	if math.Abs(x) > 709 {
 		return f(x-math.Copysign(2, x)) * (math.E * math.E)
@@ -123,41 +105,11 @@ func hyperbolic(f func(float64) float64, x float64) float64 {
 	return f(x)
 }
 
-const leastNormal = 0x1p-1022
-
-// logarithm mends math.Log, which on amd64 is wrong for subnormal numbers.
-func logarithm(x float64) float64 {
-	if x < leastNormal {
-		return math.Log(x*0x1p54) - 54*math.Ln2
-	}
-	return math.Log(x)
-}
-
-// log10 is exact for powers of ten, as floor(log10(x)) needs and math.Log10 is not.
-// It has log10(2) in two parts, the first of which any exponent multiplies without rounding.
-func log10(x float64) float64 {
-	const high = 0x1.34413509f6p-2
-	const low = math.Ln2/math.Ln10 - high
-	fraction, exponent := math.Frexp(x)
-	if exponent > 0 {
-		fraction, exponent = 2*fraction, exponent-1
-	}
-	return float64(exponent)*high + (float64(float64(exponent)*low) + float64(math.Log(fraction)*math.Log10E))
-}
-
-// log2 avoids the cancellation that math.Log2 suffers just above 1.
-func log2(x float64) float64 {
-	if x > 1 && x < 2 {
-		return math.Log(x) * (1 / math.Ln2)
-	}
-	return math.Log2(x)
-}
-
 func logGamma(x float64) float64 {
 	switch {
 	case math.IsInf(x, -1):
 		return -x
-	case math.Abs(x) < leastNormal:
+	case math.Abs(x) < 1e-300:
 		return -logarithm(math.Abs(x))
 	}
 	log, _ := math.Lgamma(x)

@@ -24,11 +24,13 @@ type finder struct {
 
 // A step is an instruction, with what makes it quick.
 type step struct {
-	*syntax.Inst
+	syntax.Inst
 	// first is the bytes with which the rest of a match can start here.
 	first byteSet
 	// choice numbers the instructions that have two ways on.
 	choice int
+	// repeats says that the first way takes one character and comes back.
+	repeats bool
 }
 
 type byteSet [4]uint64
@@ -45,16 +47,17 @@ func newFinder(prog *syntax.Prog, anchored bool, groups int) finder {
 	f := finder{steps: make([]step, len(prog.Inst)), start: uint32(prog.Start), anchored: anchored, match: make([]int, 2*groups+2)}
 	for pc := range f.steps {
 		s := &f.steps[pc]
-		switch s.Inst = &prog.Inst[pc]; s.Op {
+		switch s.Inst = prog.Inst[pc]; s.Op {
 		case syntax.InstAlt, syntax.InstAltMatch:
-			s.choice = f.choices
+			body := &prog.Inst[s.Out]
+			s.choice, s.repeats = f.choices, body.Op >= syntax.InstRune && body.Out == uint32(pc)
 			f.choices++
 		case syntax.InstMatch:
 			s.first = byteSet{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
 		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
 			s.first = byteSet{2: ^uint64(0), 3: ^uint64(0)}
 			for c := range rune(utf8.RuneSelf) {
-				if matchesRune(s.Inst, c) {
+				if matchesRune(&s.Inst, c) {
 					s.first[c>>6] |= 1 << (c & 63)
 				}
 			}
@@ -94,6 +97,9 @@ func (f *finder) spreadFirsts() {
 
 // find gives up if it would need too much memory.
 func (f *finder) find(s string, from int) (match []int, finished bool) {
+	if f.tried == nil {
+		f.tried = make([]uint64, maxTries/64)
+	}
 	for i := range f.match {
 		f.match[i] = -1
 	}
@@ -116,15 +122,11 @@ func (f *finder) find(s string, from int) (match []int, finished bool) {
 func (f *finder) firstTry(choice, offset int) bool {
 	bit := offset*f.choices + choice
 	word := bit >> 6
-	if word >= f.dirty {
-		if bit >= maxTries {
-			f.exhausted = true
-			return false
-		}
-		if f.dirty = word + 1; f.dirty > len(f.tried) {
-			f.tried = append(f.tried, make([]uint64, 2*f.dirty-len(f.tried))...)
-		}
+	if word >= len(f.tried) {
+		f.exhausted = true
+		return false
 	}
+	f.dirty = max(f.dirty, word+1)
 	old := f.tried[word]
 	f.tried[word] = old | 1<<(bit&63)
 	return old>>(bit&63)&1 == 0
@@ -141,6 +143,16 @@ func (f *finder) matchesAt(s string, at, base int) bool {
 		case syntax.InstAlt, syntax.InstAltMatch:
 			if !f.firstTry(step.choice, at-base) {
 				break
+			}
+			if body := &steps[step.Out]; step.repeats {
+				// Most of the text goes by here, in a repeat that nothing else could take over.
+				exit, fresh := &steps[step.Arg].first, true
+				for ; fresh && at < len(s) && s[at] < utf8.RuneSelf && body.first.has(s[at]) && !exit.has(s[at]); at++ {
+					fresh = f.firstTry(step.choice, at+1-base)
+				}
+				if !fresh {
+					break
+				}
 			}
 			if pc = step.Out; at < len(s) && !steps[pc].first.has(s[at]) {
 				pc = step.Arg
@@ -165,7 +177,7 @@ func (f *finder) matchesAt(s string, at, base int) bool {
 				pc, at = step.Out, at+1
 				continue
 			}
-			if r, size := utf8.DecodeRuneInString(s[at:]); matchesRune(step.Inst, r) {
+			if r, size := utf8.DecodeRuneInString(s[at:]); matchesRune(&step.Inst, r) {
 				pc, at = step.Out, at+size
 				continue
 			}
