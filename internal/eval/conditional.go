@@ -115,14 +115,21 @@ func (c Compiler) connective(e *plan.Expr) Evaluator {
 			if err != nil {
 				return nil, err
 			}
-			vector.Sized(&decided, len(open.rows))
+			flags, results := vector.Sized(&decided, len(open.rows)), out.Ints
 			for j, slot := range open.slots {
-				if decided[j] = v.Ints[j] == decisive && !v.IsNull(j); decided[j] || v.IsNull(j) {
-					out.SetValue(int(slot), v.Value(j))
+				flags[j], results[slot] = v.Ints[j] == decisive, v.Ints[j]
+			}
+			// A NULL leaves its row open, and stands unless a later term decides.
+			if v.Nulls != nil || out.Nulls != nil {
+				nulls := out.MakeNulls()
+				for j, slot := range open.slots {
+					flags[j] = flags[j] && !v.IsNull(j)
+					nulls[slot] = !flags[j] && (nulls[slot] || v.IsNull(j))
 				}
 			}
 			open.keep(decided, false)
 		}
+		out.ZeroNulls()
 		return &out, nil
 	}
 }

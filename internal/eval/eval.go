@@ -151,7 +151,9 @@ func (c Compiler) Projection(exprs []*plan.Expr) func(*vector.Batch) (*vector.Ba
 }
 
 func isVolatile(e *plan.Expr) bool {
-	return e.Any(func(part *plan.Expr) bool { return part.Op == plan.Volatile })
+	return e.Any(func(part *plan.Expr) bool {
+		return part.Op == plan.Volatile || part.Body != nil && isVolatile(part.Body)
+	})
 }
 
 func column(position int) Evaluator {

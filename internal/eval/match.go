@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -86,15 +87,79 @@ func selectEqual(selected []int32, a, b []string, want bool) []int32 {
 func newListMatcher(kind types.Kind, items []*plan.Expr) matcher {
 	switch kind {
 	case types.StringKind:
+		if !slices.ContainsFunc(items, func(item *plan.Expr) bool { return len(item.Value.Str) > maxPackedBytes }) {
+			var keys []int64
+			return intListMatcher(items, func(v types.Value) int64 { return packed(v.Str) }, func(v *vector.Vector) []int64 {
+				vector.Sized(&keys, v.Len())
+				for i, s := range v.Strings() {
+					keys[i] = packed(s)
+				}
+				return keys
+			})
+		}
 		return listMatcher(items, func(v types.Value) string { return v.Str }, (*vector.Vector).Strings)
 	case types.WideKind:
 		return listMatcher(items, func(v types.Value) types.Int128 { return v.Wide }, func(v *vector.Vector) []types.Int128 { return v.Wides })
 	case types.FloatKind:
 		var ranks []int64
-		return listMatcher(items, func(v types.Value) int64 { return types.FloatRank(v.Int) },
+		return intListMatcher(items, func(v types.Value) int64 { return types.FloatRank(v.Int) },
 			func(v *vector.Vector) []int64 { return vector.FloatRanks(&ranks, v.Ints) })
 	}
-	return listMatcher(items, func(v types.Value) int64 { return v.Int }, func(v *vector.Vector) []int64 { return v.Ints })
+	return intListMatcher(items, func(v types.Value) int64 { return v.Int }, func(v *vector.Vector) []int64 { return v.Ints })
+}
+
+const maxPackedBytes = 7
+
+// packed gives each short string a number of its own, and all others -1.
+func packed(s string) int64 {
+	if len(s) > maxPackedBytes {
+		return -1
+	}
+	key := int64(len(s))
+	for i := range len(s) {
+		key = key<<8 | int64(s[i])
+	}
+	return key
+}
+
+// intListMatcher looks keys up in a sparse table, so that nearly every row takes one probe and no branch is missed.
+func intListMatcher(items []*plan.Expr, keyOf func(types.Value) int64, keysOf func(*vector.Vector) []int64) matcher {
+	var keys []int64
+	for _, item := range items {
+		if !item.Value.Null {
+			keys = append(keys, keyOf(item.Value))
+		}
+	}
+	slices.Sort(keys)
+	if keys = slices.Compact(keys); len(keys) == 0 {
+		return func([]*vector.Vector) []int32 { return nil }
+	}
+	// A slot that no key has holds any key, which cannot equal what hashes there. One that several share is crowded.
+	type slot struct {
+		key            int64
+		taken, crowded bool
+	}
+	width := bits.Len(uint(max(min(32*len(keys), 4096), 2*len(keys))))
+	slots := slices.Repeat([]slot{{key: keys[0]}}, 1<<width)
+	slotOf := func(key int64) *slot { return &slots[uint64(key)*0x9E3779B97F4A7C15>>((64-width)&63)] }
+	for _, key := range keys {
+		s := slotOf(key)
+		*s = slot{key, true, s.taken}
+	}
+	var buf []int32
+	return func(args []*vector.Vector) []int32 {
+		selected, n := vector.Sized(&buf, args[0].Len()), 0
+		for i, key := range keysOf(args[0]) {
+			s := slotOf(key)
+			found := s.key == key
+			if s.crowded {
+				_, found = slices.BinarySearch(keys, key)
+			}
+			selected[n] = int32(i)
+			n += vector.Bit(found)
+		}
+		return dropNulls(selected[:n], args[0])
+	}
 }
 
 func listMatcher[T comparable](items []*plan.Expr, keyOf func(types.Value) T, keysOf func(*vector.Vector) []T) matcher {

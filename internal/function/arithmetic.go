@@ -58,7 +58,7 @@ var (
 	integerDivision = operator{exact: quotient, ints: divideInts, byConstant: divideByConstant, floats: divideFloats, divides: true}
 	modulo          = operator{exact: remainder, ints: remainderInts, byConstant: remainderByConstant, decimal: remainderType, divides: true, floats: func(out, a, b []float64) {
 		for i := range out {
-			out[i] = math.Mod(a[i], b[i])
+			out[i] = floatRemainder(a[i], b[i])
 		}
 	}}
 )
@@ -142,6 +142,17 @@ func divideFloats(out, a, b []float64) {
 	for i := range out {
 		out[i] = a[i] / b[i]
 	}
+}
+
+// floatRemainder is math.Mod, which is slow. With the right quotient, one fused step gives the remainder exactly.
+func floatRemainder(a, b float64) float64 {
+	x, y := math.Abs(a), math.Abs(b)
+	if quo := math.Trunc(x / y); quo < 1<<53 {
+		if rem := math.FMA(-quo, y, x); rem >= 0 && rem < y {
+			return math.Copysign(rem, a)
+		}
+	}
+	return math.Mod(a, b)
 }
 
 func quotient(a, b types.Int128) (types.Int128, bool) {

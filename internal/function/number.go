@@ -54,20 +54,21 @@ func signChange(negatives, others int64) overload {
 	return overload{signature, func(call *plan.Expr, _ memory.Allocator) Kernel {
 		t := call.Type
 		least, greatest := t.Bounds()
-		span := spanOf(t)
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			results, doubtful := out.Ints, vector.Bit(out.Kind == types.WideKind)
+			results, doubtful, either, others := out.Ints, out.Kind == types.WideKind, negatives^others, others
 			if t.IsFloat() {
 				for i, bits := range args[0].Ints {
 					results[i] = bits ^ flips(bits)&math.MinInt64
 				}
 				return nil
 			}
-			for i, v := range args[0].Ints {
-				results[i] = withSign(uint64(v), flips(v))
-				doubtful |= span.excludes(results[i]) | vector.Bit(v == math.MinInt64)
+			// Only the least value of a signed type overflows, or any but zero of an unsigned one.
+			smallest, all := int64(0), int64(0)
+			for i, v := range args[0].Ints[:len(results)] {
+				results[i], smallest, all = withSign(uint64(v), v>>63&either^others), min(smallest, v), all|v
 			}
-			for row := 0; doubtful != 0 && row < out.Len(); row++ {
+			doubtful = doubtful || smallest == int64(least.Lo) && all != 0
+			for row := 0; doubtful && row < out.Len(); row++ {
 				v, fits := exactAt(args[0], row), true
 				if flips(v.Hi) != 0 {
 					v, fits = types.Int128{}.Sub(v)
