@@ -2,13 +2,35 @@ package parquet
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/klauspost/compress/zstd"
 )
 
-// decompress fills target, which is not empty, with exactly the bytes that stored holds.
+var errWrongSize = errors.New("a page does not have the size that its header gives")
+
+// zstdDecoder differs from arrow-go's in serving every core, and in never growing its output.
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+})
+
+// decompress fills target, which is not empty, with exactly the bytes that stored holds. It may write on all of target's capacity.
 func decompress(compression compress.Compression, target, stored []byte) error {
+	switch compression {
+	case compress.Codecs.Zstd:
+		return decodeZstd(target, stored)
+	case compress.Codecs.Snappy:
+		// The library would allocate whatever size a corrupt block claims.
+		if size, _ := binary.Uvarint(stored); size != uint64(len(target)) {
+			return errWrongSize
+		}
+		if decodeSnappy(target, stored) {
+			return nil
+		}
+	}
 	legacyLZ4 := compression == compress.Codecs.Lz4
 	if legacyLZ4 {
 		compression = compress.Codecs.Lz4Raw
@@ -22,6 +44,22 @@ func decompress(compression compress.Compression, target, stored []byte) error {
 		return nil
 	}
 	return fmt.Errorf("a page does not decompress as %s", compression)
+}
+
+func decodeZstd(target, stored []byte) error {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return err
+	}
+	switch decoded, err := decoder.DecodeAll(stored, target[:0]); {
+	case err != nil:
+		return fmt.Errorf("a page does not decompress as ZSTD: %w", err)
+	case len(decoded) != len(target):
+		return errWrongSize
+	case &decoded[0] != &target[0]:
+		copy(target, decoded)
+	}
+	return nil
 }
 
 func decodeBlock(codec compress.Codec, target, block []byte) bool {

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package parquet
+
+func decodeSnappy(_, _ []byte) bool { return false }
