@@ -99,10 +99,13 @@ func (x exprBinder) lambdaBody(tree ast.Expr, params []plan.Column) (*plan.Expr,
 
 // aggregatesAny reports whether an aggregate within n reads a name that passes the test.
 func aggregatesAny(n ast.Node, test func(name string) bool) bool {
-	if call, ok := n.(*ast.FunctionExpression); ok && isAggregate(strings.ToLower(call.FunctionName)) {
-		return slices.ContainsFunc(columnRefs(call), func(ref *ast.ColumnRefExpression) bool { return test(ref.ColumnNames[0]) })
+	for call := range descendants[*ast.FunctionExpression](n) {
+		if isAggregate(strings.ToLower(call.FunctionName)) &&
+			slices.ContainsFunc(columnRefs(call), func(ref *ast.ColumnRefExpression) bool { return test(ref.ColumnNames[0]) }) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(n.Children(), func(child ast.Node) bool { return aggregatesAny(child, test) })
+	return false
 }
 
 // reducer binds the body of list_reduce, and gives the call its type and two more arguments: the first total, and

@@ -111,13 +111,9 @@ func (v *Vector) FromArrow(arr arrow.Array, from, to int) {
 			v.Ints[i] = int64(Bit(arr.Value(from + i)))
 		}
 	case *array.String:
-		for i := range v.strings {
-			v.strings[i] = arr.Value(from + i)
-		}
+		sliceText(v.strings, arr.ValueBytes(), arr.ValueOffsets(), from)
 	case *array.Binary:
-		for i := range v.strings {
-			v.strings[i] = arr.ValueString(from + i)
-		}
+		sliceText(v.strings, arr.ValueBytes(), arr.ValueOffsets(), from)
 	case *array.FixedSizeBinary:
 		for i := range v.Wides {
 			v.Wides[i] = types.UUIDValue([16]byte(arr.Value(from + i))).Wide
@@ -134,6 +130,15 @@ func (v *Vector) FromArrow(arr arrow.Array, from, to int) {
 	if arr.NullN() > 0 {
 		ExpandNulls(v.MakeNulls(), arr, from)
 		v.ZeroNulls()
+	}
+}
+
+// sliceText cuts the strings of an array from some row on. Its text starts at its first offset.
+func sliceText(values []string, text []byte, offsets []int32, from int) {
+	all, base := memory.String(text), offsets[0]
+	start := offsets[from] - base
+	for i, end := range offsets[from+1:][:len(values)] {
+		values[i], start = all[start:end-base], end-base
 	}
 }
 

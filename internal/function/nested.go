@@ -13,7 +13,7 @@ import (
 // nestedFunctions are tried before all others, so an overload that shares a name must insist on a nested argument.
 func nestedFunctions() []family {
 	return []family{
-		{"Lists", slices.Concat(listFunctions(), listSearchFunctions(), listSortFunctions(), listAggregateFunctions(), listTextFunctions(), listRangeFunctions())},
+		{"Lists", slices.Concat(listFunctions(), listSearchFunctions(), listSortFunctions(), listAggregateFunctions(), listTextFunctions(), listRegexpFunctions(), listRangeFunctions())},
 		{"Structs", structFunctions()},
 		{"Maps", mapFunctions()},
 		{"JSON", jsonFunctions()},

@@ -81,6 +81,9 @@ SELECT a.n, b.n FROM t a JOIN t b USING (f)
 SELECT l FROM t UNION SELECT [n] FROM t
 SELECT n FROM t WHERE s IN (SELECT s FROM t WHERE n = 3)
 SELECT u FROM (VALUES ('f0000000-0000-0000-0000-000000000001'::UUID), (NULL), ('{00000000000000000000000000000002}')) v(u) GROUP BY u ORDER BY u
+SELECT min(i), max(i), count(DISTINCT i) FROM (VALUES ([INTERVAL 1 MONTH]), ([INTERVAL 1 HOUR]), ([INTERVAL 30 DAY]), ([INTERVAL 1 YEAR])) v(i)
+SELECT n, list(s ORDER BY n), lag(l) OVER (ORDER BY n), rank() OVER (PARTITION BY f ORDER BY n) FROM t GROUP BY n, l, f
+greatest([INTERVAL 1 MONTH], [INTERVAL 1 HOUR])
 [INTERVAL 1 MONTH] = [INTERVAL 30 DAY]
 (n, s.b) IN ((1, 'x'), (2, NULL), (3, 'y'))
 (n, s.a) NOT IN ((1, 1))
@@ -139,6 +142,8 @@ length(w)
 array_length(s.c, 1)
 cardinality(l)
 len(m)
+l.list_sort().len()
+ARRAY(SELECT unnest(l) AS x ORDER BY x)
 l || [n]
 w || NULL::VARCHAR[]
 list_concat(l, NULL, [2.5], l)
@@ -208,6 +213,15 @@ array_to_string([l, l], '-')
 string_split(j, ',')
 string_split('a,é,', s.b)
 string_split(s.b, '')
+regexp_split_to_array(j, '[ ,]+')
+[regexp_split_to_array('ab cé', p) FOR p IN ['', 'x*', '\s*', '\b', '^a', '$', 'é']]
+regexp_split_to_array(s.b, 'X', 'i')
+regexp_extract_all(j, '\d*')
+regexp_extract_all('a1b', '([a-z])(\d)?', least(n, 2))
+regexp_extract_all('a1b', '([a-z])', 2)
+regexp_extract_all('A1b', '[a-z]', 0, 'i')
+regexp_extract(j, '"(\w)": (\d)?', ['k', 'v'])
+regexp_extract(j, '(a)', ['k', 'v'])
 range(n)
 range(5, n, -2)
 range(1, 5, n)
@@ -274,6 +288,9 @@ SELECT unnest(m) FROM t
 SELECT unnest(s) + 1 FROM t
 SELECT 1 FROM t WHERE unnest(l) = 1
 SELECT sum(unnest(l)) FROM t
+SELECT sum(unnest(l)) OVER () FROM t
+SELECT unnest(l), row_number() OVER (ORDER BY n) FROM t
+SELECT (SELECT unnest(l) AS x ORDER BY x LIMIT 1) FROM t
 SELECT unnest(l) AS x, count(*), sum(n) FROM t GROUP BY x
 SELECT unnest([count(*), 1]) FROM t ORDER BY 1
 SELECT DISTINCT unnest(w) AS x FROM t ORDER BY x LIMIT 3
