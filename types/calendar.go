@@ -46,9 +46,6 @@ func FloorDiv(a, b int64) (quo, rem int64) {
 	return quo + rem>>63, rem + rem>>63&b
 }
 
-// Midnight returns the start of a day, counted from 1970, in UTC.
-func Midnight(days int64) time.Time { return time.Unix(days*secondsPerDay, 0).UTC() }
-
 // The calendar repeats every era of 400 years. Counted from 1 March, a year has its leap day last.
 // Starting many eras back keeps every number positive, and unsigned division is quick.
 const (

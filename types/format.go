@@ -92,11 +92,15 @@ func (t Type) appendInstant(dst []byte, v int64) []byte {
 		}
 		return append(dst, "infinity"...)
 	}
-	days, ticks := FloorDiv(v, t.TicksPerDay())
-	year, month, day := Midnight(days).Date()
-	dst = appendPadded(dst, int64(max(year, 1-year)), 1000)
-	dst = appendPadded(append(dst, '-'), int64(month), 10)
-	dst = appendPadded(append(dst, '-'), int64(day), 10)
+	days, ticks := v, int64(0)
+	if t.ID != DateID {
+		days, ticks = FloorDiv(v, t.TicksPerDay())
+	}
+	year, month, day := Civil(days)
+	written := max(year, 1-year)
+	dst = appendTwo(appendTwo(dst, written/100), written%100)
+	dst = appendTwo(append(dst, '-'), month)
+	dst = appendTwo(append(dst, '-'), day)
 	if year < 1 {
 		dst = append(dst, " (BC)"...)
 	}
@@ -109,23 +113,30 @@ func (t Type) appendInstant(dst []byte, v int64) []byte {
 	return dst
 }
 
-// appendPadded appends v with leading zeros, in at least as many digits as the power of ten has.
-func appendPadded(dst []byte, v, power int64) []byte {
-	for ; power > 1 && v < power; power /= 10 {
-		dst = append(dst, '0')
+// appendTwo appends v in at least two digits.
+func appendTwo(dst []byte, v int64) []byte {
+	if v > 99 {
+		return strconv.AppendInt(dst, v, 10)
 	}
-	return strconv.AppendInt(dst, v, 10)
+	return append(dst, '0'+byte(v)/10, '0'+byte(v)%10)
 }
 
 func appendClock(dst []byte, ticks, perSecond int64) []byte {
-	seconds, fraction := ticks/perSecond, ticks%perSecond
-	dst = appendPadded(dst, seconds/3600, 10)
-	dst = appendPadded(append(dst, ':'), seconds/60%60, 10)
-	dst = appendPadded(append(dst, ':'), seconds%60, 10)
-	if fraction == 0 {
+	seconds, nanos := ticks/1e9, ticks%1e9
+	if perSecond == MicrosPerSecond {
+		seconds, nanos = ticks/1e6, ticks%1e6*1000
+	}
+	dst = appendTwo(dst, seconds/3600)
+	dst = appendTwo(append(dst, ':'), seconds/60%60)
+	dst = appendTwo(append(dst, ':'), seconds%60)
+	if nanos == 0 {
 		return dst
 	}
-	return bytes.TrimRight(appendPadded(append(dst, '.'), fraction, perSecond/10), "0")
+	// A leading 1 keeps the zeros, and makes room for the point.
+	point := len(dst)
+	dst = strconv.AppendInt(dst, 1e9+nanos, 10)
+	dst[point] = '.'
+	return bytes.TrimRight(dst, "0")
 }
 
 func appendDuration(dst []byte, d Duration) []byte {

@@ -136,7 +136,44 @@ func (t Type) namedInstant(text string) (int64, bool) {
 	return 0, false
 }
 
+// PlainInstant is a quick way to read the usual "YYYY-MM-DD[ HH:MM:SS[.fraction]]". It reads nothing else.
+func (t Type) PlainInstant(text string) (int64, bool) {
+	if len(text) < 10 || text[4] != '-' || text[7] != '-' {
+		return 0, false
+	}
+	var greatest byte // of the digits
+	two := func(at int) int64 {
+		tens, ones := text[at]-'0', text[at+1]-'0'
+		greatest = max(greatest, tens, ones)
+		return int64(10*tens + ones)
+	}
+	days, ok := ValidDate(100*two(0)+two(2), two(5), two(8))
+	nanos := int64(0)
+	if len(text) > 10 {
+		if len(text) < 19 || len(text) > 29 || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' || len(text) > 19 && text[19] != '.' {
+			return 0, false
+		}
+		hour, minute, second := two(11), two(14), two(17)
+		for i := 20; i < len(text); i++ {
+			nanos, greatest = 10*nanos+int64(text[i]-'0'), max(greatest, text[i]-'0')
+		}
+		nanos = nanos*int64(Pow10(29-len(text)).Lo) + (hour*3600+minute*60+second)*1e9
+		ok = ok && hour < 24 && minute < 60 && second < 60
+	}
+	switch ok = ok && greatest <= 9; t.ID {
+	case DateID:
+		return days, ok
+	case TimestampNSID:
+		v, fits := t.Instant(days, nanos)
+		return v, ok && fits
+	}
+	return days*MicrosPerDay + nanos/1000, ok
+}
+
 func (t Type) parseInstant(text string) (int64, bool) {
+	if v, plain := t.PlainInstant(text); plain {
+		return v, true
+	}
 	if v, named := t.namedInstant(text); named {
 		return v, true
 	}

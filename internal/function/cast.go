@@ -142,6 +142,8 @@ func convertInstant(v int64, from, to types.Type) (types.Value, bool) {
 func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 	from, to := e.Args[0].Type, e.Type
 	switch {
+	case to == types.Varchar && from.Kind().ValueBytes() == 8:
+		return writing(wordsToText)(e, mem)
 	case to == types.Varchar:
 		return cellBuilder(func(dst []byte, c cell) ([]byte, error) { return from.Append(dst, c.args[0].Value(c.row)), nil }).kernel(mem)
 	case to == types.JSON && from != types.Varchar:
@@ -166,7 +168,7 @@ func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 	general := byRow.kernel()
 	if fast := fastCast(from, to); fast != nil {
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			if fast(out, args[0].Ints) {
+			if fast(out, args[0]) {
 				return nil
 			}
 			return general(out, args)
@@ -188,48 +190,4 @@ func quote(text string) string {
 		return fmt.Sprintf("%.80q...", text)
 	}
 	return strconv.Quote(text)
-}
-
-// fastCast returns a loop for a common cast from a 64-bit number, or nil.
-// The loop reports false if the batch has a value that needs the general conversion.
-func fastCast(from, to types.Type) func(out *vector.Vector, in []int64) bool {
-	shift := int(to.Scale) - int(from.Scale)
-	switch {
-	case !from.IsExact() || from.Kind() != types.IntKind:
-		return nil
-	case to == types.Double:
-		divisor := math.Pow10(int(from.Scale))
-		return func(out *vector.Vector, in []int64) bool {
-			var magnitudes int64
-			floats := out.Floats()[:len(in)]
-			for i, v := range in {
-				floats[i] = float64(v) / divisor
-				magnitudes |= v ^ v>>63
-			}
-			return magnitudes < 1<<53 || from.Scale == 0
-		}
-	case !to.IsExact() || shift < 0 || shift > types.MaxIntPrecision:
-		return nil
-	case to.Kind() == types.IntKind:
-		factor, span := int64(types.Pow10(shift).Lo), spanOf(to)
-		inputs := intSpan{span.least / factor, uint64((span.least+int64(span.width))/factor - span.least/factor)}
-		return func(out *vector.Vector, in []int64) bool {
-			outside, ints := 0, out.Ints[:len(in)]
-			for i, v := range in {
-				ints[i] = v * factor
-				outside |= inputs.excludes(v)
-			}
-			return outside == 0
-		}
-	case to.WholeDigits() >= from.WholeDigits() && !to.IsUnsigned():
-		factor := int64(types.Pow10(shift).Lo)
-		return func(out *vector.Vector, in []int64) bool {
-			wides := out.Wides[:len(in)]
-			for i, v := range in {
-				wides[i] = types.Mul64(v, factor)
-			}
-			return true
-		}
-	}
-	return nil
 }

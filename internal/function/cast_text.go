@@ -25,6 +25,20 @@ func plainCastTo(to types.Type) plainCast {
 			out.Ints[row] = v
 			return ok && places < 0 && span.excludes(v) == 0
 		}
+	case to.IsInstant():
+		return func(out *vector.Vector, row int, text string) (ok bool) {
+			out.Ints[row], ok = to.PlainInstant(text)
+			return ok
+		}
+	case to.ID == types.DecimalID && to.Kind() == types.IntKind:
+		span := spanOf(to)
+		return func(out *vector.Vector, row int, text string) bool {
+			digits, places, ok := plainNumber(text)
+			missing := int(to.Scale) - max(places, 0)
+			v, fits := types.Mul64(digits, int64(types.Pow10(max(missing, 0)).Lo)).Int64()
+			out.Ints[row] = v
+			return ok && digits != 0 && missing >= 0 && fits && span.excludes(v) == 0
+		}
 	case to == types.Double:
 		return func(out *vector.Vector, row int, text string) bool {
 			// Both numbers are exact, so the quotient is rounded once. Zero may have a sign.
