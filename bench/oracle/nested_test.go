@@ -23,6 +23,8 @@ const nestedTable = `WITH t(n, l, w, f, s, m, j) AS (VALUES
 // unlikeInArrow matches what a type inside a nested one becomes in a result.
 var unlikeInArrow = regexp.MustCompile(`"NULL"|HUGEINT`)
 
+var endsInOrderBy = regexp.MustCompile(`ORDER BY [^)]*$`)
+
 // TestNested runs each line of testdata/nested.sql, in memory and with every exchange spilled. A line is a query, or an
 // expression over nestedTable. Where DuckDB fails, so must we.
 func TestNested(t *testing.T) {
@@ -54,7 +56,7 @@ func TestNested(t *testing.T) {
 				}
 				break
 			}
-			if !strings.Contains(line, "ORDER BY") {
+			if !endsInOrderBy.MatchString(line) {
 				got.Sort()
 				want.Sort()
 			}

@@ -242,6 +242,7 @@ list_transform(l, lambda x: 7)
 list_transform(NULL, lambda x: x)
 list_transform(n, lambda x: x)
 list_sum(list_transform(range(5000 * n), lambda x, i: x + i))
+SELECT count(DISTINCT list_transform([1, 2], lambda x: random())), count(DISTINCT [[random() FOR y IN [1]] FOR x IN [1]]) FROM t
 list_filter(l, lambda x: x > n)
 list_filter(w, lambda x, i: i % 2 = 1)
 list_filter(l, lambda x: x)
