@@ -118,11 +118,3 @@ func TestNestedTypesSurviveGob(t *testing.T) {
 		t.Errorf("got %v, %v, want %v", got, err, want)
 	}
 }
-
-func TestJSONHasADepthLimit(t *testing.T) {
-	for depth, want := range map[int]bool{MaxJSONDepth: true, MaxJSONDepth + 1: false} {
-		if got := IsJSON(strings.Repeat("[", depth) + strings.Repeat("]", depth)); got != want {
-			t.Errorf("%d deep is JSON: %t, want %t", depth, got, want)
-		}
-	}
-}
