@@ -40,7 +40,7 @@ func (l *leaf) signedOrder() bool { return l.holdsIntegers() && !l.typ.IsUnsigne
 // interpret returns what follows from the statistics of some rows.
 func (l *leaf) interpret(raw *statistics, rows int64, as types.Type) plan.Stats {
 	stats := plan.Stats{NoNulls: l.defined == 0 || raw.nulls.is(0), OnlyNulls: l.defined > 0 && raw.nulls.is(rows)}
-	if l.defined > 1 {
+	if l.defined > 0 && len(l.path) > 1 {
 		// Writers disagree on whether a NULL struct makes its fields count as NULL.
 		stats.NoNulls = false
 	}

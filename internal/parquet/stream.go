@@ -221,7 +221,8 @@ func (s *stream) skipRows(rows int) {
 		case s.leaf.repetition == 0:
 			n := min(rows, s.pageLeft)
 			s.pageLeft, s.pageOwed, rows = s.pageLeft-n, s.pageOwed+n, rows-n
-		case !s.loaded && s.current.rows > 0 && s.current.rows <= rows:
+		case !s.loaded && s.current.rows > 0 && s.current.rows <= min(rows, s.current.values-1):
+			// Some writers gave the number of entries for that of rows.
 			s.pageLeft, rows = 0, rows-s.current.rows
 		default:
 			s.fill()

@@ -1,0 +1,139 @@
+package shufsql_test
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shufsql/shufsql"
+	"github.com/shufsql/shufsql/arrowio"
+)
+
+// A lake is an engine, and a folder for which DIR stands in its SQL.
+type lake struct {
+	*testing.T
+	engine *shufsql.Engine
+	dir    string
+}
+
+func newLake(t *testing.T) lake {
+	engine, err := shufsql.Open(shufsql.Options{AllowAnyPath: true, AllowWrites: true, Threads: 2})
+	must(t, err)
+	t.Cleanup(func() { must(t, engine.Close()) })
+	return lake{t, engine, filepath.ToSlash(t.TempDir())}
+}
+
+func (l lake) run(sql string) (string, error) {
+	result, err := l.engine.Query(l.Context(), strings.ReplaceAll(sql, "DIR", l.dir))
+	if err != nil {
+		return "", err
+	}
+	defer result.Release()
+	var rows []string
+	_, err = arrowio.SpellRows(result, math.MaxInt64, func(row []string) { rows = append(rows, strings.Join(row, " ")) })
+	return strings.ReplaceAll(strings.Join(rows, "; "), l.dir, "DIR"), err
+}
+
+func (l lake) put(name, text string) {
+	must(l.T, os.MkdirAll(filepath.Dir(filepath.Join(l.dir, name)), 0o700))
+	must(l.T, os.WriteFile(filepath.Join(l.dir, name), []byte(text), 0o600))
+}
+
+func (l lake) write(name, query string) {
+	l.put(name, "")
+	_, err := l.engine.Exec(l.Context(), "COPY ("+query+") TO '"+l.dir+"/"+name+"'")
+	must(l.T, err)
+}
+
+func (l lake) gives(sql, want string) {
+	l.Helper()
+	if got, err := l.run(sql); got != want || err != nil {
+		l.Errorf("%s gives %q (%v), want %q", sql, got, err, want)
+	}
+}
+
+func (l lake) fails(sql string, parts ...string) {
+	l.Helper()
+	_, err := l.run(sql)
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			l.Errorf("%s gives the error %v, want one with %q", sql, err, part)
+		}
+	}
+}
+
+func TestPartitionsArePrunedBeforeTheyAreOpened(t *testing.T) {
+	l := newLake(t)
+	l.put("t/y=2019/city=Oslo/a.parquet", "broken")
+	l.write("t/y=2020/city=San%20Jos%C3%A9/a.parquet", "SELECT 1 AS v")
+	l.write("t/y=2021/city=Oslo/a.parquet", "SELECT 2.5::DOUBLE AS v, {n: 7} AS extra")
+	l.write("t/y=2022/city=__HIVE_DEFAULT_PARTITION__/a.parquet", "SELECT 3 AS v")
+	l.gives("FROM 'DIR/t' WHERE y = 2020", "1 San José 2020")
+	l.gives("SELECT sum(v), max(extra.n) FROM 'DIR/t' WHERE y % 100 >= 20", "6.5 7")
+	l.gives("SELECT extra.n FROM 'DIR/t' WHERE y = 2020", "NULL")
+	l.gives("SELECT v FROM 'DIR/t/*/*/*.parquet' WHERE city IS NULL OR y = 2020 AND v > 0", "1; 3")
+	l.gives("SELECT count(*), sum(v) FROM 'DIR/t' WHERE y = 1900", "0 NULL")
+	l.gives("SELECT filename FROM 'DIR/t' WHERE filename LIKE '%=2021/%'", "DIR/t/y=2021/city=Oslo/a.parquet")
+	l.gives("WITH c AS (FROM 'DIR/t') SELECT a.v, b.v FROM c a, c b WHERE a.y = 2020 AND b.y = 2022", "1 3")
+	l.gives("SELECT v FROM 'DIR/t' WHERE y = 2020 AND v < (SELECT max(v) FROM 'DIR/t' WHERE y = 2022)", "1")
+	l.gives("SELECT t.v FROM range(2020, 2023) r(y) JOIN 'DIR/t' t USING (y) WHERE r.y = 2022", "3")
+	l.fails("SELECT sum(v) FROM 'DIR/t' WHERE city = 'Oslo'", "y=2019", "not a Parquet file")
+	l.fails("SELECT absent FROM 'DIR/t' WHERE y = 2020", `unknown column "absent"`)
+	must(t, os.RemoveAll(l.dir+"/t/y=2019"))
+	l.gives("SELECT column_name, column_type FROM (DESCRIBE FROM 'DIR/t' WHERE y = 2020)", "v DOUBLE; extra STRUCT(n INTEGER); city VARCHAR; y BIGINT")
+}
+
+func TestPartitionTypes(t *testing.T) {
+	l := newLake(t)
+	for values, want := range map[string]string{
+		"1 -02 NULL": "BIGINT", "1 1.5": "VARCHAR", "1e3": "VARCHAR", "99999999999999999999": "VARCHAR", "NULL": "VARCHAR", "100%": "VARCHAR",
+		"2020-01-02 __HIVE_DEFAULT_PARTITION__": "DATE", "2020-01-02%2003%3A04%3A05": "TIMESTAMP", "2020-01": "VARCHAR", "infinity": "VARCHAR",
+	} {
+		must(t, os.RemoveAll(l.dir+"/t"))
+		for value := range strings.FieldsSeq(values) {
+			l.put("t/p="+value+"/a.csv", "v\n1\n")
+		}
+		l.gives("SELECT DISTINCT typeof(p) FROM 'DIR/t'", want)
+	}
+}
+
+func TestFileOptions(t *testing.T) {
+	l := newLake(t)
+	l.write("t/p=01/a.parquet", "SELECT range AS v, 'é'::VARCHAR AS s, encode('é') AS b FROM range(3)")
+	l.write("other.parquet", "SELECT 'x' AS v, 'mine' AS filename")
+	l.gives("FROM read_parquet('DIR/t', filename = true, file_row_number = true, binary_as_string = true) WHERE v = 2", "2 é é 2 DIR/t/p=01/a.parquet 1")
+	l.gives("SELECT source, p FROM read_parquet('DIR/t', filename := 'source', hive_types_autocast := false, union_by_name := true) LIMIT 1", "DIR/t/p=01/a.parquet 01")
+	l.gives("SELECT p FROM read_parquet('DIR/t', hive_types = {'P': 'DECIMAL(3, 1)'}) LIMIT 1", "1.0")
+	l.gives("SELECT filename FROM 'DIR/other.parquet', 'DIR/t' LIMIT 1", "mine")
+	l.fails("SELECT p FROM read_parquet('DIR/t', hive_partitioning = false)", `unknown column "p"`)
+	l.fails("FROM read_parquet(['DIR/t', 'DIR/other.parquet'], hive_partitioning = true)", "different keys", "other.parquet")
+	l.fails("SELECT v FROM read_parquet(['DIR/t', 'DIR/other.parquet'])", "BIGINT in", "a.parquet", "VARCHAR in", "other.parquet")
+	l.fails("FROM read_parquet('DIR/t', hive_types = {'p': 'DATE'})", `"01"`, "DATE")
+	l.fails("FROM read_parquet('DIR/t', hive_types = {'p': 'INT, 1'})", "is not a type")
+	l.fails("FROM read_parquet('DIR/t', hive_types = {'q': 'INT'})", "not a partition key")
+	l.fails("FROM read_parquet('DIR/other.parquet', filename = true)", "already")
+	l.fails("FROM read_parquet('DIR/t', file_row_number = 'maybe')", "true or false")
+	l.fails("FROM read_parquet('DIR/t', encryption_config = 1)", "encryption_config is not supported")
+	l.fails("FROM 'gs://bucket/t'", "gs:// URLs are not supported")
+	l.gives("SELECT path_in_schema, stats_min_value, stats_max_value FROM parquet_metadata('DIR/t') WHERE column_id = 0", "v 0 2")
+	l.gives("SELECT name, duckdb_type FROM parquet_schema('DIR/other.parquet') WHERE column_id > 0", "v VARCHAR; filename VARCHAR")
+}
+
+func TestAccessReadsOnlyItsLeaves(t *testing.T) {
+	l := newLake(t)
+	l.write("t.parquet", "SELECT range AS i, {a: range, b: {c: 'c', d: 1}, l: [{x: range, y: 'y'}]} AS s FROM range(3)")
+	for sql, want := range map[string][2]string{
+		"SELECT s.b.c FROM t WHERE s.a = 1":                          {"c", "(s.b.c) where (s.a = 1)"},
+		"SELECT s.l[1].x FROM t ORDER BY i DESC LIMIT 1":             {"2", "(i, s.l)"},
+		"SELECT b.s.a FROM t a LEFT JOIN t b ON a.s.b.d = b.i + 100": {"NULL; NULL; NULL", "(i, s.a)"},
+		"SELECT sum(b.d) FROM (SELECT s.b FROM t)":                   {"3", "(s.b.d)"},
+	} {
+		sql = "WITH t AS NOT MATERIALIZED (FROM 'DIR/t.parquet') " + sql
+		l.gives(sql, want[0])
+		if plan, err := l.run("EXPLAIN " + sql); !strings.Contains(plan, want[1]) {
+			t.Errorf("%s is planned as %s (%v), want a scan of %s", sql, plan, err, want[1])
+		}
+	}
+}
