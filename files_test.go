@@ -121,14 +121,26 @@ func TestFileOptions(t *testing.T) {
 	l.gives("SELECT name, duckdb_type FROM parquet_schema('DIR/other.parquet') WHERE column_id > 0", "v VARCHAR; filename VARCHAR")
 }
 
+func TestUnnestReadsOnlyItsLeaves(t *testing.T) {
+	l := newLake(t)
+	l.write("t.parquet", "SELECT [{x: 1, y: 'intact', z: 3}, NULL] AS l")
+	l.gives("SELECT e, l[1].y FROM 'DIR/t.parquet', unnest(l) u(e) WHERE e.x = 1", "{'x': 1, 'y': intact, 'z': 3} intact")
+	data, err := os.ReadFile(l.dir + "/t.parquet")
+	must(t, err)
+	l.put("t.parquet", strings.ReplaceAll(string(data), "intact", "broke\xFF"))
+	l.gives("SELECT e.z, l[1].x FROM 'DIR/t.parquet', unnest(l) u(e) WHERE e.x IS DISTINCT FROM 2", "3 1; NULL 1")
+	l.fails("SELECT e.y FROM 'DIR/t.parquet', unnest(l) u(e)", "t.parquet")
+}
+
 func TestAccessReadsOnlyItsLeaves(t *testing.T) {
 	l := newLake(t)
 	l.write("t.parquet", "SELECT range AS i, {a: range, b: {c: 'c', d: 1}, l: [{x: range, y: 'y'}]} AS s FROM range(3)")
 	for sql, want := range map[string][2]string{
-		"SELECT s.b.c FROM t WHERE s.a = 1":                          {"c", "(s.b.c) where (s.a = 1)"},
-		"SELECT s.l[1].x FROM t ORDER BY i DESC LIMIT 1":             {"2", "(i, s.l)"},
-		"SELECT b.s.a FROM t a LEFT JOIN t b ON a.s.b.d = b.i + 100": {"NULL; NULL; NULL", "(i, s.a)"},
-		"SELECT sum(b.d) FROM (SELECT s.b FROM t)":                   {"3", "(s.b.d)"},
+		"SELECT s.b.c FROM t WHERE s.a = 1":                                  {"c", "(s.b.c) where (s.a = 1)"},
+		"SELECT s.l[1].x FROM t ORDER BY i DESC LIMIT 1":                     {"2", "(i, s.l)"},
+		"SELECT b.s.a FROM t a LEFT JOIN t b ON a.s.b.d = b.i + 100":         {"NULL; NULL; NULL", "(i, s.a)"},
+		"SELECT sum(e.x) FROM t, unnest(s.l) u(e) WHERE e.x > 0 AND s.a < 5": {"3", "(s.l)"},
+		"SELECT sum(b.d) FROM (SELECT s.b FROM t)":                           {"3", "(s.b.d)"},
 	} {
 		sql = "WITH t AS NOT MATERIALIZED (FROM 'DIR/t.parquet') " + sql
 		l.gives(sql, want[0])

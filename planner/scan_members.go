@@ -37,8 +37,9 @@ func (p *planner) narrowAccesses(n plan.Node) plan.Node {
 		filter.Conditions = a.narrowAll(n.Conditions)
 		return filter.With(a.inputs...)
 	case *plan.Project:
-		a, project := accesses{p.ids, n.Inputs()}, *n
-		project.Exprs = a.narrowAll(n.Exprs)
+		project := p.narrowElements(*n)
+		a := accesses{p.ids, project.Inputs()}
+		project.Exprs = a.narrowAll(project.Exprs)
 		return project.With(a.inputs...)
 	case *plan.Join:
 		a, join := accesses{p.ids, n.Inputs()}, *n

@@ -95,11 +95,11 @@ func (s *bucketStore) request(ctx context.Context, send func(*blob.Bucket) error
 func statusOf(err error) int { return responseOf(err).StatusCode }
 
 // responseOf returns the response that an error came with, or an empty one.
-func responseOf(err error) *http.Response {
+func responseOf(err error) http.Response {
 	if failed, ok := errors.AsType[*awshttp.ResponseError](err); ok && failed.Response != nil && failed.Response.Response != nil {
-		return failed.Response.Response
+		return *failed.Response.Response
 	}
-	return new(http.Response)
+	return http.Response{}
 }
 
 // An s3Error is an error of the SDK in fewer words.

@@ -55,9 +55,10 @@ func (s localStore) List(ctx context.Context, folder, _ string, _ bool) ([]Entry
 		return nil, nil
 	}
 	entries := make([]Entry, len(found))
-	for i := 0; i < len(found) && err == nil; i++ {
-		if entries[i] = (Entry{Name: found[i].Name(), IsFolder: found[i].IsDir()}); found[i].Type() == fs.ModeSymlink {
-			entries[i].IsFolder, err = s.IsFolder(ctx, filepath.Join(folder, found[i].Name()))
+	for i, entry := range found {
+		if entries[i] = (Entry{Name: entry.Name(), IsFolder: entry.IsDir()}); entry.Type() == fs.ModeSymlink {
+			// A broken link passes for a file, and so is an error only if it is read.
+			entries[i].IsFolder, _ = s.IsFolder(ctx, filepath.Join(folder, entry.Name()))
 		}
 	}
 	return entries, err
