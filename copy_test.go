@@ -205,3 +205,12 @@ func TestConcurrentCopiesShareTheLimit(t *testing.T) {
 	copies.Wait()
 	h.expect("SELECT count(*) FROM '*.parquet'", "120000")
 }
+
+func TestRowGroupsHaveTheSizeAskedFor(t *testing.T) {
+	h := openWriter(t, 32*mib)
+	const rows = "SELECT range AS n, [range::VARCHAR, NULL] AS l, {'m': MAP {range % 3: range / 2}} AS s FROM range(5000)"
+	// Tiny batches must not fill the writer's memory with their descriptions.
+	h.exec("SET batch_rows = 2; COPY (" + rows + ") TO 't.parquet' (ROW_GROUP_SIZE 2001); RESET batch_rows")
+	h.expect("SELECT row_group_num_rows, stats_max_value FROM parquet_metadata('t.parquet') WHERE path_in_schema = 'n'", "2001 2000", "2001 4001", "998 4999")
+	h.expect("SELECT count(*) FROM (FROM 't.parquet' INTERSECT "+rows+")", "5000")
+}

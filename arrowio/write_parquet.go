@@ -5,6 +5,8 @@ import (
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shufsql/shufsql/internal/guard"
@@ -38,6 +40,7 @@ type parquetOutput struct {
 	maxRows  int
 	maxBytes int64
 	records  []arrow.RecordBatch
+	tiny     int // of the last records
 	rows     int
 	bytes    int64
 }
@@ -76,6 +79,9 @@ func (p *parquetOutput) add(record arrow.RecordBatch) error {
 		}
 		from += rows
 		p.records, p.rows, p.bytes = append(p.records, piece), p.rows+rows, p.bytes+allBytes*int64(rows)/int64(all)
+		if err := p.mergeTiny(rows == all && allBytes < 3*describingBytes*int64(p.schema.Leaves())); err != nil {
+			return err
+		}
 		if p.rows == p.maxRows || p.bytes >= p.maxBytes {
 			if err := p.flush(); err != nil {
 				return err
@@ -85,9 +91,47 @@ func (p *parquetOutput) add(record arrow.RecordBatch) error {
 	return nil
 }
 
+// mergeTiny joins records that take little more memory than what describes them, as those of a wide table
+// or after a strict filter do. They would make row groups small.
+func (p *parquetOutput) mergeTiny(lastIsTiny bool) error {
+	const mostTiny = 16
+	if p.tiny++; !lastIsTiny {
+		p.tiny = 0
+	}
+	if p.tiny < 2 || p.tiny < mostTiny && p.bytes < p.maxBytes {
+		return nil
+	}
+	first := len(p.records) - p.tiny
+	merged, err := concatenate(p.records[first:])
+	if err != nil {
+		return err
+	}
+	p.bytes, p.tiny = p.bytes+recordBytes(merged), 0
+	for _, record := range p.records[first:] {
+		p.bytes -= recordBytes(record)
+	}
+	releaseAll(p.records[first:])
+	p.records = append(p.records[:first], merged)
+	return nil
+}
+
+func concatenate(records []arrow.RecordBatch) (_ arrow.RecordBatch, err error) {
+	columns, pieces := make([]arrow.Array, records[0].NumCols()), make([]arrow.Array, len(records))
+	for c := range columns {
+		for i, record := range records {
+			pieces[i] = record.Column(c)
+		}
+		if columns[c], err = array.Concatenate(pieces, arrowmemory.DefaultAllocator); err != nil {
+			return nil, err
+		}
+		defer columns[c].Release()
+	}
+	return array.NewRecordBatch(records[0].Schema(), columns, -1), nil
+}
+
 func (p *parquetOutput) flush() error {
 	records, rows, chunks := p.records, p.rows, make([]*parquetwriter.Chunk, p.schema.Leaves())
-	p.records, p.rows, p.bytes = nil, 0, 0
+	p.records, p.tiny, p.rows, p.bytes = nil, 0, 0, 0
 	encode := func() error {
 		var leaves errgroup.Group
 		for i := range chunks {

@@ -68,6 +68,9 @@ func releaseAll(records []arrow.RecordBatch) {
 	}
 }
 
+// describingBytes is about what an Arrow array takes besides its values.
+const describingBytes = 512
+
 // recordBytes estimates the memory that a record takes, as it is or as vectors.
 func recordBytes(record arrow.RecordBatch) (total int64) {
 	for _, column := range record.Columns() {
@@ -77,7 +80,6 @@ func recordBytes(record arrow.RecordBatch) (total int64) {
 }
 
 func arrayBytes(data arrow.ArrayData) int64 {
-	const describingBytes = 512
 	total := int64(0)
 	for _, buffer := range data.Buffers() {
 		if buffer != nil {

@@ -50,14 +50,7 @@ func (b *binder) showTables() plan.Node {
 }
 
 func (b *binder) describe(query ast.QueryNode) (plan.Node, error) {
-	var node plan.Node
-	var err error
-	if table, ok := bareSource(query).(*ast.BaseTableRef); ok {
-		// A star would fail on a column that cannot be read, which DESCRIBE should show.
-		node, _, err = b.from(table, nil)
-	} else {
-		node, err = b.query(query, nil)
-	}
+	node, err := b.described(query)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +70,23 @@ func (b *binder) describe(query ast.QueryNode) (plan.Node, error) {
 		table.Rows = append(table.Rows, []*plan.Expr{textConstant(c.Name), textConstant(typeName(c.Type)), nullable, null, fallback, extra})
 	}
 	return table, nil
+}
+
+// described binds a query without failing, as a star does, on a table's column that cannot be read.
+func (b *binder) described(query ast.QueryNode) (plan.Node, error) {
+	table, ok := bareSource(query).(*ast.BaseTableRef)
+	if !ok {
+		return b.query(query, nil)
+	}
+	node, s, err := b.from(table, nil)
+	if err != nil {
+		return nil, err
+	}
+	shown := &plan.Project{Input: node}
+	for _, e := range s.star("") {
+		b.addOutput(shown, e.name, e.value)
+	}
+	return shown, nil
 }
 
 // typeName quotes the type of a bare NULL, as DuckDB does.

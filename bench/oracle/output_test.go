@@ -36,12 +36,12 @@ func writtenQuery(values int, present string) string {
 	return fmt.Sprintf("SELECT %s FROM (SELECT range AS i, range * 7 %% %d AS n FROM range(5000))", strings.Join(columns, ", "), values)
 }
 
-func copyWithShufsql(t *testing.T, query, path, options string) {
+func copyWithShufsql(t *testing.T, query, path, options string, settings ...string) {
 	t.Helper()
 	engine, err := shufsql.Open(shufsql.Options{MemoryLimit: 256 << 20, AllowWrites: true})
 	must(t, err)
 	defer func() { must(t, engine.Close()) }()
-	_, err = engine.Exec(t.Context(), "COPY ("+query+") TO ? ("+options+")", path)
+	_, err = engine.Exec(t.Context(), strings.Join(settings, ";")+"; COPY ("+query+") TO ? ("+options+")", path)
 	must(t, err)
 }
 
@@ -65,8 +65,10 @@ func TestDuckDBReadsOurParquet(t *testing.T) {
 	} {
 		t.Run(c.options, func(t *testing.T) {
 			query, path := writtenQuery(c.values, c.present), filepath.Join(t.TempDir(), "t.parquet")
-			copyWithShufsql(t, query, path, c.options)
-			sameInDuckDB(t, db, "FROM "+duck.Quote(path), query)
+			for _, batches := range []string{"SET batch_rows = 0", "SET batch_rows = 21"} {
+				copyWithShufsql(t, query, path, c.options, batches)
+				sameInDuckDB(t, db, "FROM "+duck.Quote(path), query)
+			}
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -63,8 +64,8 @@ func (p *printer) print(w io.Writer, result *shufsql.Result) error {
 
 // reserve sizes the printer's buffers for a memory limit, and returns what is left of it for the engine.
 func (p *printer) reserve(limitBytes int64, threads int) int64 {
-	const smallLimitBytes = 32 << 20
-	p.Threads = threads
+	const threadBytes, smallLimitBytes = 16 << 20, 32 << 20
+	p.Threads = int(max(min(int64(cmp.Or(threads, runtime.GOMAXPROCS(0))), limitBytes/threadBytes), 1))
 	p.HeapBytes = min(limitBytes/4, p.MaxHeapBytes())
 	// Plain text needs only the few records that the engine allows for.
 	if limitBytes < smallLimitBytes || p.Format != arrowio.ParquetOutput && p.Codec == "" {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/shufsql/shufsql/types"
 )
@@ -29,10 +28,12 @@ type Chunk struct {
 	pages           []byte
 	rawBytes        int64 // of pages, were they not compressed
 	dictionaryBytes int   // at the start of pages
-	dataPages       int32
+	dataPages       int
 	encoding        parquet.Encoding
-	slots           int
-	stats           metadata.EncodedStatistics
+
+	slots, nulls int
+	distinct     int      // or zero if it is not known
+	bounds       []string // the least and the greatest value, or none
 }
 
 // An encoder is the buffers for encoding one chunk at a time.
@@ -59,7 +60,7 @@ func (s *Schema) Encode(leaf int, records []arrow.RecordBatch, compress Compress
 	e.collect(l, records)
 	chunk, err := e.encode(l, compress)
 	if err != nil {
-		return nil, fmt.Errorf("column %q: %w", l.name, err)
+		return nil, fmt.Errorf("column %q: %w", l.names[0], err)
 	}
 	return chunk, nil
 }
@@ -77,8 +78,7 @@ func (e *encoder) collect(l *leaf, records []arrow.RecordBatch) {
 }
 
 func (e *encoder) encode(l *leaf, compress Compressor) (c *Chunk, err error) {
-	c = &Chunk{encoding: parquet.Encodings.Plain, slots: len(e.definitions), dataPages: int32(len(e.ends))}
-	c.stats.SetNullCount(int64(c.slots - e.len()))
+	c = &Chunk{encoding: parquet.Encodings.Plain, slots: len(e.definitions), dataPages: len(e.ends), nulls: len(e.definitions) - e.len()}
 	e.pager.start(compress)
 	if err := e.chooseEncoding(l, c); err != nil {
 		return nil, err
@@ -99,9 +99,9 @@ func (e *encoder) chooseEncoding(l *leaf, c *Chunk) (err error) {
 	least, greatest := intBounds(e.ints)
 	if l.sqlType == types.Boolean || !e.dictionary.build(e.values, least, greatest) {
 		if l.sqlType.Kind() == types.IntKind && len(e.ints) > 0 {
-			return l.setBounds(&c.stats, values{ints: []int64{least, greatest}})
+			return c.setBounds(l, values{ints: []int64{least, greatest}})
 		}
-		return l.setBounds(&c.stats, e.values)
+		return c.setBounds(l, e.values)
 	}
 	entries := e.dictionary.entries
 	if e.body, err = l.appendPlain(e.body[:0], entries); err != nil {
@@ -111,8 +111,8 @@ func (e *encoder) chooseEncoding(l *leaf, c *Chunk) (err error) {
 		return err
 	}
 	c.encoding, c.dictionaryBytes = parquet.Encodings.RLEDict, len(e.pager.pages)
-	c.stats.SetDistinctCount(int64(entries.len()))
-	return l.setBounds(&c.stats, entries)
+	c.distinct = entries.len()
+	return c.setBounds(l, entries)
 }
 
 func (e *encoder) encodePage(l *leaf, encoding parquet.Encoding, start, end pageEnd) (err error) {

@@ -1,7 +1,6 @@
 package parquetwriter
 
 import (
-	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"math"
@@ -36,24 +35,21 @@ func (p *pager) add(kind pageType, body []byte, values int, encoding parquet.Enc
 	if p.stored, err = p.compress(p.stored[:0], body); err != nil {
 		return err
 	}
-	// Thrift's compact protocol: a field is its distance from the one before and its type, and a struct ends with zero.
-	const nextInt32, structType = 1<<4 | 5, 12
-	header := p.pages
-	ints := func(fields ...int) {
-		for _, n := range fields {
-			header = binary.AppendVarint(append(header, nextInt32), int64(n))
-		}
-	}
-	ints(int(kind), len(body), len(p.stored), int(int32(crc32.ChecksumIEEE(p.stored))))
-	if kind == dataPage {
-		header = append(header, 1<<4|structType)
-		ints(values, int(encoding), int(parquet.Encodings.RLE), int(parquet.Encodings.RLE))
-	} else {
-		header = append(header, 3<<4|structType)
-		ints(values, int(encoding))
-	}
-	header = append(header, 0, 0)
-	p.rawBytes += int64(len(header) - len(p.pages) + len(body))
-	p.pages = append(header, p.stored...)
+	header := record{buf: p.pages}
+	header.item(func() {
+		header.i32(1, int(kind))
+		header.i32(2, len(body))
+		header.i32(3, len(p.stored))
+		header.i32(4, int(int32(crc32.ChecksumIEEE(p.stored))))
+		header.nested(5+int(kind), func() {
+			header.i32(1, values)
+			if header.i32(2, int(encoding)); kind == dataPage {
+				header.i32(3, int(parquet.Encodings.RLE)) // of both kinds of level
+				header.i32(4, int(parquet.Encodings.RLE))
+			}
+		})
+	})
+	p.rawBytes += int64(len(header.buf) - len(p.pages) + len(body))
+	p.pages = append(header.buf, p.stored...)
 	return nil
 }

@@ -1,10 +1,10 @@
 // Package parquetwriter encodes Arrow records as Parquet. It writes pages itself, a whole column chunk
 // at a time, so that chunks can be encoded at once and each knows beforehand whether a dictionary pays.
-// arrow-go builds the footer.
 package parquetwriter
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,19 +13,21 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/shufsql/shufsql/types"
 )
 
 // A Schema is how some columns are stored. It is immutable.
 type Schema struct {
-	stored *schema.Schema
-	leaves []leaf
+	encoded []byte // the footer's SchemaElements
+	nodes   int
+	leaves  []leaf
 }
 
 // A leaf is a column of the file: a flat column of the records, or a flat part of a nested one.
 type leaf struct {
-	name string // of the records' column
+	names []string // from the records' column down
 	// path is the records' column, and then the child to take of each nested array.
 	path    []int
 	sqlType types.Type
@@ -45,10 +47,19 @@ func NewSchema(names []string, columns []types.Type) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.stored = schema.NewSchema(root)
+	stored := schema.NewSchema(root)
 	for i := range s.leaves {
-		s.leaves[i].name, s.leaves[i].Column = names[s.leaves[i].path[0]], s.stored.Column(i)
+		s.leaves[i].names, s.leaves[i].Column = stored.Column(i).ColumnPath(), stored.Column(i)
 	}
+	buffer := thrift.NewTMemoryBuffer()
+	protocol := thrift.NewTCompactProtocolConf(buffer, nil)
+	for _, element := range schema.ToThrift(root) {
+		if err := element.Write(context.Background(), protocol); err != nil {
+			return nil, err
+		}
+		s.nodes++
+	}
+	s.encoded = buffer.Bytes()
 	return s, nil
 }
 

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/apache/arrow-go/v18/parquet/metadata"
-	"github.com/apache/arrow-go/v18/parquet/schema"
+	"strings"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/types"
@@ -16,7 +14,7 @@ import (
 const maxBoundBytes = 256
 
 // setBounds records the least and the greatest of some values, if readers can rely on them.
-func (l *leaf) setBounds(stats *metadata.EncodedStatistics, v values) error {
+func (c *Chunk) setBounds(l *leaf, v values) error {
 	var bounds values
 	switch {
 	case v.len() == 0 || l.sqlType == types.Interval:
@@ -49,14 +47,14 @@ func (l *leaf) setBounds(stats *metadata.EncodedStatistics, v values) error {
 	default:
 		least, greatest := stringBounds(v.strings)
 		if max(len(least), len(greatest)) <= maxBoundBytes {
-			stats.SetMin([]byte(least)).SetMax([]byte(greatest))
+			c.bounds = []string{strings.Clone(least), strings.Clone(greatest)}
 		}
 		return nil
 	}
 	// Only an interval can fail.
 	least, _ := l.appendPlain(nil, bounds.slice(0, 1))
 	greatest, _ := l.appendPlain(nil, bounds.slice(1, 2))
-	stats.SetMin(least).SetMax(greatest).Signed = l.SortOrder() == schema.SortSIGNED && len(v.ints) > 0
+	c.bounds = []string{string(least), string(greatest)}
 	return nil
 }
 
@@ -68,9 +66,9 @@ func intBounds(ints []int64) (least, greatest int64) {
 	return least, greatest
 }
 
-func stringBounds(strings []string) (least, greatest string) {
-	least, greatest = strings[0], strings[0]
-	for _, s := range strings {
+func stringBounds(texts []string) (least, greatest string) {
+	least, greatest = texts[0], texts[0]
+	for _, s := range texts {
 		// The first byte settles most.
 		switch {
 		case s != "" && greatest != "" && s[0] < greatest[0] && (least == "" || s[0] > least[0]):
