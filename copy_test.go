@@ -126,6 +126,20 @@ func TestFolderIsReplacedWholeAndOnlyOnRequest(t *testing.T) {
 	h.checkIdle()
 }
 
+func TestFolderPathFollowsLinks(t *testing.T) {
+	h := openWriter(t, 32*mib)
+	h.exec("CREATE VIEW v AS SELECT 1 AS n; COPY v TO 'out/'")
+	top, _ := os.Getwd()
+	must(t, errors.Join(os.MkdirAll("real/inner", 0o777), os.Symlink("real/inner", "link")))
+	h.refuses("cannot write", "COPY v TO 'out/missing/../' (OVERWRITE)")
+	h.exec("COPY v TO 'link/' (HEADER false)")
+	t.Chdir(filepath.Join(top, "link"))
+	h.exec("COPY (SELECT 2) TO '../out/' (OVERWRITE, HEADER false)")
+	t.Chdir(top)
+	must(t, os.Remove("link"))
+	expectFiles(t, map[string]string{"out/data_0.csv": "n\n1\n", "real/inner/data_0.csv": "1\n", "real/out/data_0.csv": "2\n"})
+}
+
 func TestInterruptedCopyLeavesTheOldOutput(t *testing.T) {
 	h := openWriter(t, 32*mib)
 	for _, target := range []string{"'out.parquet'", "'out' (PARTITION_BY k, OVERWRITE)"} {

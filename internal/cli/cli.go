@@ -75,6 +75,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitUsage
 	}
 	complain(stderr, err.Error())
+	if located, ok := errors.AsType[*shufsql.SQLError](err); ok {
+		fmt.Fprintln(stderr, located.Excerpt())
+	}
 	return exitFailed
 }
 

@@ -39,8 +39,12 @@ func succeed(t *testing.T, args ...string) string {
 func refuse(t *testing.T, status int, want string, args ...string) {
 	t.Helper()
 	got := invoke(t.Context(), "", args...)
-	if got.status != status || got.stdout != "" || !strings.Contains(got.stderr, want) || strings.Count(got.stderr, "\n") != 1 {
-		t.Errorf("%q: got %+v, want status %d and one line with %q", args, got, status, want)
+	lines := 1
+	if strings.HasPrefix(got.stderr, "shufsql: line ") {
+		lines = 3 // with the SQL and a caret
+	}
+	if got.status != status || got.stdout != "" || !strings.Contains(got.stderr, want) || strings.Count(got.stderr, "\n") != lines || strings.Contains(got.stderr, "\x1b") {
+		t.Errorf("%q: got %+v, want status %d and one message with %q", args, got, status, want)
 	}
 }
 
@@ -132,6 +136,7 @@ func TestFailedQueries(t *testing.T) {
 		{"SELECT * FROM 'a\x1b[2J\n.parquet'", `a\x1b[2J\n.parquet`},
 		{"SELECT ('x' || range)::INT FROM range(3)", "x0"},
 		{"SET nope = 1", "nope"},
+		{"SELECT nope", "SELECT nope\n"},
 	} {
 		refuse(t, exitFailed, c.want, "query", c.sql)
 	}

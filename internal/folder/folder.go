@@ -212,9 +212,9 @@ func (w *Writer) cut(folders []string, sizes []exchange.Size) (files []file) {
 
 func (w *Writer) writeFiles(ctx context.Context, store *temp.Store, files []file) error {
 	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(b.size.Bytes, a.size.Bytes) })
-	// Each file may use every thread, which a last large one then does.
 	output, atOnce := w.Output, max(min(w.Output.Threads, len(files)), 1)
-	output.HeapBytes /= int64(atOnce)
+	// Twice its share of threads, for when the other files have ended.
+	output.HeapBytes, output.Threads = output.HeapBytes/int64(atOnce), min(2*output.Threads/atOnce, output.Threads)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	tasks := make([]profile.Task, len(files))

@@ -40,14 +40,7 @@ func stage(path string, policy Policy) (_ *staging, err error) {
 	if policy == Append {
 		s.prefix += strings.ToLower(rand.Text()) + "_"
 	}
-	// A link to the folder stays a link.
-	if s.target, err = filepath.EvalSymlinks(path); errors.Is(err, fs.ErrNotExist) {
-		s.target, err = filepath.Clean(path), nil
-	}
-	if err == nil {
-		s.target, err = filepath.Abs(s.target)
-	}
-	if err == nil {
+	if s.target, err = resolve(path); err == nil {
 		_, err = s.check()
 	}
 	if err != nil {
@@ -58,6 +51,27 @@ func stage(path string, policy Policy) (_ *staging, err error) {
 		return nil, fmt.Errorf("cannot write beside %s: %w", path, errors.Unwrap(err))
 	}
 	return s, nil
+}
+
+// resolve returns the absolute path, without links, of a folder that need not exist. A link to it thus stays
+// a link. Nothing is cleaned beforehand, since ".." after a link is not the folder that the link is in.
+func resolve(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		if resolved, err = filepath.EvalSymlinks(cmp.Or(parent, ".")); err != nil {
+			return "", fmt.Errorf("cannot write %s: %w", path, err)
+		}
+		resolved = filepath.Join(resolved, name)
+	}
+	if err != nil || filepath.IsAbs(resolved) {
+		return resolved, err
+	}
+	working, err := os.Getwd()
+	if err == nil {
+		working, err = filepath.EvalSymlinks(working)
+	}
+	return filepath.Join(working, resolved), err
 }
 
 // check returns what is at the target, if anything is, or an error if the policy forbids writing there.
