@@ -6,6 +6,7 @@ import (
 
 	"github.com/sqlc-dev/darkwing/ast"
 
+	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 )
@@ -37,6 +38,9 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		return e, err
 	}
 	if !function.Exists(name) {
+		if slices.ContainsFunc(AggregateReference(), func(e function.Entry) bool { return slices.Contains(e.Names, name) }) {
+			return nil, x.errorf("%s needs OVER (...)", name)
+		}
 		return nil, x.errorf("the function %s is %w%s", harmless(shortened(name, 80)), ErrUnsupported, functionAdvice(name))
 	}
 	if err := x.refuse(
@@ -51,11 +55,21 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(args) == 2 && function.TypeDependsOnValue(name) {
+		args[0], args[1] = foldedIfConstant(args[0]), foldedIfConstant(args[1])
+	}
 	if e, err := function.AtMoment(x.session.now, name, args); e != nil || err != nil {
 		return e, err
 	}
 	e, err := function.Call(name, args...)
 	if err != nil {
+		// The parser gives operators no position, so their errors point at an operand.
+		for part := range descendants[ast.Expr](tree) {
+			if part.Pos() >= 0 && part.End() > part.Pos() {
+				defer x.enter(part)()
+				return nil, x.locate(err)
+			}
+		}
 		return nil, err
 	}
 	if e.Name != name {
@@ -65,6 +79,15 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		e = plan.Test(plan.Not, e)
 	}
 	return e, x.checkSize()
+}
+
+func foldedIfConstant(e *plan.Expr) *plan.Expr {
+	if len(e.Args) > 0 && e.Within(nil) {
+		if v, err := eval.Constant(e); err == nil {
+			return plan.Const(e.Type, v)
+		}
+	}
+	return e
 }
 
 // countRewritten guards against a call, such as nullif, that is written out with an argument twice.

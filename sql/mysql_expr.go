@@ -258,11 +258,8 @@ func (l *lowering) caseWhen(tree *sqlparser.CaseExpr) ast.Expr {
 	e := &ast.CaseExpression{ElseExpr: nullLiteral()}
 	e.Span, _ = l.meet("case")
 	var operand ast.Expr
-	before := l.nodes
 	if tree.Expr != nil {
 		operand = l.expr(tree.Expr)
-		// Each WHEN repeats the operand.
-		l.nodes = min(l.nodes+(l.nodes-before)*(len(tree.Whens)-1), maxBoundNodes)
 	}
 	for _, when := range tree.Whens {
 		condition := l.expr(when.Cond)

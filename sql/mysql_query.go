@@ -15,10 +15,10 @@ type lowering struct {
 	text string
 	// unmet holds the tokens of each word that the lowering has yet to meet. sqlparser's tree has no positions,
 	// but the lowering visits it in the order of the text.
-	unmet        map[string][]token.Token
-	position     int // of the last word met
-	depth, nodes int
-	err          error
+	unmet    map[string][]token.Token
+	position int // of the last word met
+	depth    int
+	err      error
 }
 
 func newLowering(text string, tokens []token.Token) *lowering {
@@ -66,9 +66,6 @@ func (l *lowering) refuse(present bool, what string) {
 func (l *lowering) descend() bool {
 	if l.depth++; l.depth > maxChain {
 		l.fail(fmt.Errorf("the statement's depth is over the limit of %d operators in a chain", maxChain))
-	}
-	if l.nodes++; l.nodes > maxBoundNodes {
-		l.fail(fmt.Errorf("with each CASE written out, the statement has over %d parts", maxBoundNodes))
 	}
 	return l.err == nil
 }

@@ -10,17 +10,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
-	"github.com/sqlc-dev/darkwing/lexer"
 	"github.com/sqlc-dev/darkwing/parser"
 	"github.com/sqlc-dev/darkwing/token"
-)
-
-// Limits on SQL text. The parser's memory and stack grow with both.
-const (
-	MaxTextBytes = 16 << 20
-	maxTokens    = 100_000
-	maxNesting   = 200
-	maxChain     = 1000 // darkwing has the same limit of its own
 )
 
 // A Statement is parsed, but not yet bound to tables.
@@ -94,47 +85,4 @@ func (d Dialect) Parse(ctx context.Context, text string) ([]Statement, error) {
 // hasBacktick finds what the lexer would otherwise take for a part of a name.
 func hasBacktick(t token.Token) bool {
 	return strings.Contains(t.Text, "`") && t.Kind != token.String && !strings.Contains(t.Text, `"`)
-}
-
-// tokenize holds text to the limits. The lexer cannot stop early, and its tokens are many times larger than the text,
-// so it is given ever longer parts of it.
-func tokenize(text string) ([]token.Token, error) {
-	for length := 256 << 10; ; length *= 4 {
-		// The parser reports a fault of the lexer too, with its position.
-		tokens, _ := lexer.Tokenize(text[:min(length, len(text))])
-		if err := checkLimits(text, tokens); err != nil || length >= len(text) {
-			return tokens, err
-		}
-	}
-}
-
-func checkLimits(text string, tokens []token.Token) error {
-	var size limits
-	for _, t := range tokens {
-		if err := size.add(t); err != nil {
-			return errorAt(text, t.Span.Start, err)
-		}
-	}
-	return nil
-}
-
-// limits counts the tokens of a statement, and how deep they nest.
-type limits struct{ depth, tokens int }
-
-func (l *limits) add(t token.Token) error {
-	switch l.tokens++; {
-	case t.Text == "(" || t.Text == "[" || t.Text == "{" || strings.EqualFold(t.Text, "CASE"):
-		l.depth++
-	case t.Text == ")" || t.Text == "]" || t.Text == "}" || strings.EqualFold(t.Text, "END"):
-		l.depth = max(l.depth-1, 0)
-	case t.Text == ";":
-		*l = limits{}
-	}
-	switch {
-	case l.depth > maxNesting:
-		return fmt.Errorf("the statement nests deeper than the limit of %d", maxNesting)
-	case l.tokens > maxTokens:
-		return fmt.Errorf("the statement is longer than the limit of %d tokens", maxTokens)
-	}
-	return nil
 }

@@ -45,13 +45,13 @@ func TestNumberFunctions(t *testing.T) {
 	for _, d := range numbers[:9] {
 		checkTemplates(t, []string{"a & b", "a | b", "xor(a, b)", "a << b", "a >> b", "gcd(a, b)"}, []domain{d}, []domain{d, {d.typ, "1|6|30|64|100"}})
 	}
-	checkTemplates(t, []string{"factorial(a)", "lcm(a, 6)", "to_base(a, 7, 2)", "format_bytes(a * 1000)", "chr(a * 1000)"}, offsets)
+	checkTemplates(t, []string{"factorial(a)", "lcm(a, 6)", "to_base(a, 7, 2)", "format_bytes(a * 1000)", "chr(a * 1000)", "bar(a / 3, -0.5, 2, 4.5)", "round(a / 7.0::DECIMAL, 1 + 1)", "round(a * 1.234, 1 + 1)"}, offsets)
 }
 
 func TestTextFunctions(t *testing.T) {
 	words := []domain{{"VARCHAR", "|a| a b |,|a,b,,c|abab|Straße İ|日本語|é👍🏽e\u0301|The Quick Brown Fox, @[`{ \u00a0|" + strings.Repeat("abcde", 30)}}
 	checkTemplates(t, slices.Concat(calls("upper lower length strlen bit_length ascii unicode trim ltrim rtrim reverse strip_accents nfc_normalize md5 sha1 sha256 hash hex bin encode url_encode regexp_escape", "a"),
-		[]string{"unhex(hex(a))", "unbin(bin(a))", "decode(from_base64(base64(encode(a))))", "url_decode(url_encode(a))", "translate(a, 'aé日a,', '本x')"}), words)
+		[]string{"unhex(hex(a))", "unbin(bin(a))", "decode(from_base64(base64(encode(a))))", "url_decode(url_encode(a))", "translate(a, 'aé日a,', '本x')", "parse_filename(replace(a, 'b', '/.'), true)"}), words)
 	checkTemplates(t, append(calls("strpos contains starts_with ends_with trim ltrim rtrim levenshtein hamming jaccard jaro_similarity jaro_winkler_similarity concat greatest least hash", "a, b"),
 		"replace(a, b, '<>')", "concat_ws(a, b, NULL, 1, b)", "translate(a, b, 'xy')"), words, words)
 	checkTemplates(t, slices.Concat(calls("left right repeat", "a, b"), fill("split_part(a, ?, b)", "|,|ab"), fill("lpad(a, b, ?)", "|.|é-"), fill("rpad(a, b, ?)", ".|é-"),
@@ -95,7 +95,7 @@ func TestDateFunctions(t *testing.T) {
 	all := slices.Concat(days, otherMoments)
 	checkTemplates(t, calls(strings.ReplaceAll(units, "|", " ")+" nanosecond dayofweek isodow dayofyear yearweek era epoch epoch_ms epoch_us epoch_ns julian dayname monthname last_day isinf timezone_hour", "a"), all)
 	checkTemplates(t, fill("date_trunc(?, a)", units+"|dow|era|nope"), all)
-	checkTemplates(t, []string{"date_part(b, a)", "date_trunc(b, a)"}, days[1:2], []domain{{"VARCHAR", "YEARS|mon|doy|epoch|us|nope"}})
+	checkTemplates(t, []string{"date_part(b, a)", "date_trunc(b, a)", "date_part('ye' || 'ar', a)"}, days[1:2], []domain{{"VARCHAR", "YEARS|mon|doy|epoch|us|nope"}})
 	for _, d := range append(slices.Clone(days), moments[1]) {
 		checkTemplates(t, slices.Concat(fill("date_diff(?, a, b)", units), fill("date_sub(?, a, b)", units), []string{"age(a, b)"}), []domain{d}, []domain{d})
 	}

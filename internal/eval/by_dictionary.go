@@ -137,12 +137,10 @@ func (c Compiler) byDictionary(e *plan.Expr, input plan.Column) Evaluator {
 				return false
 			}
 			for i := range entries.Rows {
-				value := values.Value(i)
-				kept, err := text.Alloc(c.Memory, len(value.Str))
+				value, err := keep(&text, c.Memory, values.Value(i))
 				if err != nil {
 					return false
 				}
-				value.Str = memory.String(kept[:copy(kept, value.Str)])
 				results.SetValue(from+i, value)
 			}
 			return true

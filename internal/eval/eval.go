@@ -69,6 +69,9 @@ func (c Compiler) Evaluator(e *plan.Expr) Evaluator {
 	case plan.Constant:
 		return constant(e)
 	case plan.Call, plan.Volatile, plan.Cast, plan.TryCast:
+		if function.IsTry(e) {
+			return c.try(e.Args[0])
+		}
 		if e.Body != nil {
 			return c.lambda(e)
 		}

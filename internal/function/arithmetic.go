@@ -17,6 +17,8 @@ type operator struct {
 	// ints is exact for 64 bits. It reports false if any row needs a closer look.
 	ints   func(out, a, b []int64, span intSpan) bool
 	floats func(out, a, b []float64)
+	// widening, if set, is exact for 128-bit operands. It reports false if any does not fit in 64 bits.
+	widening func(out, a, b []types.Int128) bool
 	// decimal returns the types of the operands and the result. If it is nil, decimals become DOUBLE.
 	decimal func(a, b types.Type) (left, right, result types.Type, ok bool)
 	// byConstant, if set, is ints for a divisor that is the same in every row.
@@ -39,17 +41,17 @@ func spanOf(t types.Type) intSpan {
 func (s intSpan) excludes(v int64) int { return vector.Bit(uint64(v-s.least) > s.width) }
 
 var (
-	addition = operator{exact: types.Int128.Add, ints: addInts, decimal: sumType, floats: func(out, a, b []float64) {
+	addition = operator{exact: types.Int128.Add, ints: addInts, widening: addWidening, decimal: sumType, floats: func(out, a, b []float64) {
 		for i := range out {
 			out[i] = a[i] + b[i]
 		}
 	}}
-	subtraction = operator{exact: types.Int128.Sub, ints: subtractInts, decimal: sumType, floats: func(out, a, b []float64) {
+	subtraction = operator{exact: types.Int128.Sub, ints: subtractInts, widening: subtractWidening, decimal: sumType, floats: func(out, a, b []float64) {
 		for i := range out {
 			out[i] = a[i] - b[i]
 		}
 	}}
-	multiplication = operator{exact: types.Int128.Mul, ints: multiplyInts, decimal: productType, floats: func(out, a, b []float64) {
+	multiplication = operator{exact: types.Int128.Mul, ints: multiplyInts, widening: multiplyWidening, decimal: productType, floats: func(out, a, b []float64) {
 		for i := range out {
 			out[i] = a[i] * b[i]
 		}
@@ -98,6 +100,45 @@ func multiplyInts(out, a, b []int64, span intSpan) bool {
 		out[i] = low
 	}
 	return wrapped == 0 && outside == 0
+}
+
+// excess is zero if v fits in 64 bits.
+func excess(v types.Int128) int64 { return v.Hi ^ int64(v.Lo)>>63 }
+
+func addWidening(out, a, b []types.Int128) bool {
+	lost := int64(0)
+	for i := range out {
+		out[i], _ = a[i].Add(b[i])
+		lost |= excess(a[i]) | excess(b[i])
+	}
+	return lost == 0
+}
+
+func subtractWidening(out, a, b []types.Int128) bool {
+	lost := int64(0)
+	for i := range out {
+		out[i], _ = a[i].Sub(b[i])
+		lost |= excess(a[i]) | excess(b[i])
+	}
+	return lost == 0
+}
+
+func multiplyWidening(out, a, b []types.Int128) bool {
+	lost := int64(0)
+	for i := range out {
+		out[i] = types.Mul64(int64(a[i].Lo), int64(b[i].Lo))
+		lost |= excess(a[i]) | excess(b[i])
+	}
+	return lost == 0
+}
+
+// allWithin reports true only if no value's magnitude is over the bound.
+func allWithin(values []types.Int128, bound types.Int128) bool {
+	var high, low uint64
+	for _, v := range values {
+		high, low = high|uint64(v.Hi^v.Hi>>63), low|(v.Lo^uint64(v.Hi>>63))
+	}
+	return types.Int128{Lo: low, Hi: int64(high)}.Less(bound)
 }
 
 func divideInts(out, a, b []int64, _ intSpan) bool {
@@ -233,9 +274,12 @@ func (op operator) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 		}
 	}
 	least, greatest := t.Bounds()
-	span := spanOf(t)
+	span, isWide := spanOf(t), t.Kind() == types.WideKind && !t.IsUnsigned()
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		if out.Kind == types.IntKind && op.ints(out.Ints, args[0].Ints, args[1].Ints, span) {
+			return nil
+		}
+		if isWide && op.widening != nil && op.widening(out.Wides, args[0].Wides, args[1].Wides) && allWithin(out.Wides, greatest) {
 			return nil
 		}
 		for row := range out.Len() {

@@ -117,7 +117,7 @@ func datePartFunctions() family {
 	const sample = "(TIMESTAMP '2024-02-29 13:45:06.5')"
 	definitions := []definition{{
 		names: "date_part datepart", usage: "part, moment", about: "A part, by the name of one of the functions below. Also `extract(part FROM moment)`.", example: "extract(month FROM DATE '2024-02-29')",
-		rewrite: macro(2, constantPart), overloads: []overload{{onMoments(allMoments, types.Double, types.Varchar, moment), compiled(compilePart, 0)}},
+		traits: typedByValue, rewrite: macro(2, constantPart), overloads: []overload{{onMoments(allMoments, types.Double, types.Varchar, moment), compiled(compilePart, 0)}},
 	}}
 	for _, part := range dateParts() {
 		among := instants

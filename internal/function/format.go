@@ -1,6 +1,7 @@
 package function
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,9 +18,35 @@ func formatFunctions() []definition {
 			overloads: []overload{{templateSignature, compiled(compileTemplate((*templateParser).braces), 0)}}},
 		{names: "printf", usage: "template, a, ...", about: "Fills each `%spec`, as C's `printf` does.", example: "printf('%s: %05d', 'id', 42)",
 			overloads: []overload{{templateSignature, compiled(compileTemplate((*templateParser).percent), 0)}}},
+		{names: "bar", usage: "x, least, greatest[, width]", about: "A bar for a chart, in 80 characters unless a width is given.", example: "bar(7, 0, 10, 5)",
+			overloads: optional(writing(barKernel), 3, types.Varchar, types.Double, types.Double, types.Double, types.Double)},
 		{names: "format_bytes formatreadablesize", usage: "n", about: "A size in powers of 1,024.", example: "format_bytes(1536)", overloads: byteSizes(1024, "KiB MiB GiB TiB PiB")},
 		{names: "formatreadabledecimalsize", usage: "n", about: "A size in powers of 1,000.", example: "formatReadableDecimalSize(1536)", overloads: byteSizes(1000, "kB MB GB TB PB")},
 	}
+}
+
+func barKernel(_ *plan.Expr, w *textWriter) Kernel {
+	return rowFunc(func(args []types.Value) (types.Value, error) {
+		x, least, greatest, width := args[0].Float(), args[1].Float(), args[2].Float(), 80.0
+		if len(args) == 4 {
+			width = args[3].Float()
+		}
+		if !(width >= 1 && width <= 1000) {
+			return types.Value{}, errors.New("the width of a bar must be from 1 to 1000")
+		}
+		length := width * (x - least) / (greatest - least)
+		if x > least && x >= greatest {
+			length = width
+		} else if !(x > least && length > 0) {
+			length = 0
+		}
+		eighths := int64(8 * length)
+		if w.repeat("█", eighths/8); eighths%8 > 0 {
+			w.writeRune('█' + 8 - rune(eighths%8))
+		}
+		w.repeat(" ", int64(width)-(eighths+7)/8)
+		return types.Value{Str: w.finish()}, w.err
+	}).kernel()
 }
 
 func byteSizes(step uint64, names string) []overload {

@@ -20,6 +20,10 @@ func conditionalFunctions() family {
 		{names: "if", usage: "condition, a, b", about: "`a` if the condition is true, or else `b`.", example: "if(1 < 2, 'yes', 'no')", rewrite: macro(3, ifElse)},
 		{names: "greatest", usage: "a, b, ...", about: "The greatest that is not NULL.", example: "greatest(1, NULL, 3)", traits: takesNulls | neverFails, rewrite: extremeByKey(plan.Greater), overloads: extreme(1)},
 		{names: "least", usage: "a, b, ...", about: "The least that is not NULL.", example: "least('b', 'a')", traits: takesNulls | neverFails, rewrite: extremeByKey(plan.Less), overloads: extreme(-1)},
+		{names: "try", rewrite: macro(1, func(args []*plan.Expr) (*plan.Expr, error) {
+			return &plan.Expr{Op: plan.Call, Name: tryName, Type: args[0].Type, Args: args}, nil
+		})},
+		{names: tryName, traits: takesNulls | neverFails, overloads: []overload{{signature: anyTypes(1, types.Null)}}},
 		{names: "error", usage: "message", about: "Fails the query, if a row reaches it.", example: "if(1 < 2, 0, error('no'))",
 			overloads: only(try1(func(message string) (int64, error) { return 0, errors.New(strings.Clone(message)) }), types.Null, types.Varchar)},
 	}}
@@ -37,6 +41,12 @@ func otherFunctions() family {
 		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel, types.UUID)},
 	}}
 }
+
+// tryName is a call that has no kernel, since it is the evaluator that must catch the errors of its argument.
+const tryName = "Try"
+
+// IsTry reports whether e is TRY(x).
+func IsTry(e *plan.Expr) bool { return e.Op == plan.Call && e.Name == tryName }
 
 // Coalesce returns the first of some values that is not NULL.
 func Coalesce(args []*plan.Expr) (*plan.Expr, error) {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
+	"slices"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -16,7 +17,7 @@ import (
 func hashFunctions() family {
 	return family{"Hashes", []definition{
 		{names: "hash", usage: "a, ...", about: "A quick 64-bit hash, also of NULL.", example: "hash('a', 1)", traits: takesNulls | neverFails,
-			overloads: []overload{{anyTypes(1, types.UBigInt), hashKernel}}},
+			rewrite: hashOfKeys, overloads: []overload{{anyTypes(1, types.UBigInt), hashKernel}}},
 		{names: "md5", usage: "text", about: "The MD5 digest of text or a blob, in hexadecimal.", example: "md5('a')", overloads: digest(func(w *textWriter, data []byte) {
 			sum := md5.Sum(data)
 			w.writeHex(sum[:])
@@ -30,6 +31,17 @@ func hashFunctions() family {
 			w.writeHex(sum[:])
 		})},
 	}}
+}
+
+// hashOfKeys makes nested values hash alike that are equal but stored differently.
+func hashOfKeys(args []*plan.Expr) (*plan.Expr, error) {
+	at := slices.IndexFunc(args, func(arg *plan.Expr) bool { return arg.Type.IsNested() && arg.Type.NeedsKey() })
+	if at < 0 {
+		return nil, nil
+	}
+	args = slices.Clone(args)
+	args[at] = OrderKey(args[at])
+	return Call("hash", args...)
 }
 
 // anyTypes is the signature of a function that takes at least so many values, as they are.

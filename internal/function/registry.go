@@ -52,9 +52,10 @@ type definition struct {
 type traits uint8
 
 const (
-	takesNulls traits = 1 << iota // the kernel decides which results are NULL
-	neverFails                    // no value makes it raise an error
-	volatile                      // equal arguments may give different results
+	takesNulls   traits = 1 << iota // the kernel decides which results are NULL
+	neverFails                      // no value makes it raise an error
+	typedByValue                    // a constant argument may decide the type of the result
+	volatile                        // equal arguments may give different results
 )
 
 // A family is the functions under one heading of the reference.
@@ -94,6 +95,11 @@ func definitions() map[string][]*definition {
 
 // Exists reports whether a function has this lower-case name.
 func Exists(name string) bool { return definitions()[name] != nil }
+
+// TypeDependsOnValue reports whether the named function's constant arguments must be worked out before it is called.
+func TypeDependsOnValue(name string) bool {
+	return slices.ContainsFunc(definitions()[name], func(d *definition) bool { return d.traits&typedByValue != 0 })
+}
 
 // Call returns a call of the named function, with its arguments cast to fit.
 func Call(name string, args ...*plan.Expr) (*plan.Expr, error) {

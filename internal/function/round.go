@@ -22,9 +22,9 @@ const (
 
 func roundingFunctions() []definition {
 	return []definition{
-		{names: "round", usage: "x[, places]", about: "Rounds halves away from zero. Negative places round to tens, hundreds and so on.", example: "round(2.345, 2)", overloads: halfAway.overloads()},
-		{names: "round_even roundbankers", usage: "x, places", about: "Rounds halves to the even neighbour.", example: "round_even(2.345, 2)", overloads: halfEven.overloads()},
-		{names: "trunc", usage: "x[, places]", about: "Rounds toward zero.", example: "trunc(-2.7)", traits: neverFails, overloads: towardZero.overloads()},
+		{names: "round", usage: "x[, places]", about: "Rounds halves away from zero. Negative places round to tens, hundreds and so on.", example: "round(2.345, 2)", traits: typedByValue, overloads: halfAway.overloads()},
+		{names: "round_even roundbankers", usage: "x, places", about: "Rounds halves to the even neighbour.", example: "round_even(2.345, 2)", traits: typedByValue, overloads: halfEven.overloads()},
+		{names: "trunc", usage: "x[, places]", about: "Rounds toward zero.", example: "trunc(-2.7)", traits: neverFails | typedByValue, overloads: towardZero.overloads()},
 		{names: "floor", usage: "x", about: "Rounds down.", example: "floor(-2.3)", traits: neverFails, overloads: downward.overloads()},
 		{names: "ceil ceiling", usage: "x", about: "Rounds up.", example: "ceil(2.3)", traits: neverFails, overloads: upward.overloads()},
 	}

@@ -14,9 +14,9 @@ func timeTextFunctions() []definition {
 		{names: "strftime", usage: "moment, format", about: "As text, in a [format](#time-formats). The arguments may be swapped.", example: "strftime(DATE '2024-02-29', '%a %-d %b %Y')",
 			overloads: []overload{{strftimeSignature(0), format}, {strftimeSignature(1), swapped(format)}}},
 		{names: "strptime", usage: "text, format", about: "Reads a timestamp in a format, or in the first that suits of a list.", example: "strptime('29/02/24 1:45 PM', '%d/%m/%y %I:%M %p')",
-			overloads: []overload{{strptimeSignature, compiled(compileStrptime, 1)}}},
+			traits: typedByValue, overloads: []overload{{strptimeSignature, compiled(compileStrptime, 1)}}},
 		{names: "try_strptime", usage: "text, format", about: "The same, or NULL if the text does not suit.", example: "try_strptime('30/02/24', '%d/%m/%y')",
-			overloads: []overload{{strptimeSignature, compiled(compileStrptime, 1)}}},
+			traits: typedByValue, overloads: []overload{{strptimeSignature, compiled(compileStrptime, 1)}}},
 	}
 }
 
@@ -81,17 +81,14 @@ func strptimeSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 	if _, _, ok := takes(result, params...)(args); !ok {
 		return nil, result, false
 	}
-	args[1].Any(func(part *plan.Expr) bool {
-		if value, ok := constantOf(part); ok && (part.Type == types.Varchar || part.Type == params[1]) {
-			formats, _ := timeFormats(part.Type, value.Str) // the kernel reports a bad one
-			for _, format := range formats {
-				if result != types.TimestampTZ && format.Type() != types.Timestamp {
-					result = format.Type()
-				}
+	if value, ok := constantOf(args[1]); ok {
+		formats, _ := timeFormats(params[1], value.Str) // the kernel reports a bad one
+		for _, format := range formats {
+			if result != types.TimestampTZ && format.Type() != types.Timestamp {
+				result = format.Type()
 			}
 		}
-		return false
-	})
+	}
 	return params, result, true
 }
 
