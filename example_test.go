@@ -43,3 +43,27 @@ func Example() {
 	// 2,1177
 	// broadcast: true
 }
+
+func ExampleEngine_Exec() {
+	check := func(err error) {
+		if err != nil {
+			panic(err)
+		}
+	}
+	ctx := context.Background()
+	engine, err := shufsql.Open(shufsql.Options{})
+	check(err)
+	defer func() { check(engine.Close()) }()
+
+	rows, err := engine.Exec(ctx, "CREATE TABLE pets (name TEXT, legs INT); INSERT INTO pets VALUES (?, 4), (?, 2)", "cat", "hen")
+	check(err)
+	fmt.Println(rows, "rows")
+
+	result, err := engine.Query(ctx, "FROM pets WHERE legs > $legs", shufsql.Named("legs", 2))
+	check(err)
+	defer result.Release()
+	check(arrowio.Output{Format: arrowio.JSONLinesOutput}.Write(os.Stdout, arrowio.RowsOf(result)))
+	// Output:
+	// 2 rows
+	// {"name":"cat","legs":4}
+}

@@ -19,9 +19,9 @@ func jsonLayout(schema *arrow.Schema, columns []types.Type, inArray bool) textLa
 			return textField(&special, `"`, types.AppendJSONString)
 		}
 		f := plainField(t, t.AppendJSON)
-		if f.method == asDecimal && t.Precision <= maxJSONDoubleDigits {
+		if f.method == asNumber && t.ID == types.DecimalID && t.Precision <= maxJSONDoubleDigits {
 			// DuckDB spells it as the nearest DOUBLE, which takes an exponent when it is tiny.
-			if f.method = asShortestDecimal; t.Scale > maxJSONPlainScale {
+			if f.method = asShortestDecimal; t.Scale == 0 || t.Scale > maxJSONPlainScale {
 				f.method = bySpeller
 			}
 		}

@@ -33,8 +33,7 @@ type method uint8
 
 const (
 	bySpeller method = iota
-	asInteger
-	asDecimal
+	asNumber
 	asShortestDecimal // without zeros after the first decimal place
 	asText
 )
@@ -43,14 +42,11 @@ const (
 func plainField(t types.Type, spell func(dst []byte, v types.Value) []byte) field {
 	f := field{scale: int(t.Scale), spell: func(dst []byte, v *vector.Vector, row int) []byte { return spell(dst, v.Value(row)) }}
 	switch {
-	case t.Kind() == types.WideKind || t.Kind() == types.StringKind:
-		return f
-	case t.IsInteger():
-		f.method = asInteger
-	case t.ID == types.DecimalID && 0 < t.Scale && t.Scale <= min(t.Precision-1, 8):
-		f.method = asDecimal
+	case t.IsInteger() || t.ID == types.DecimalID && t.Scale <= min(t.Precision-1, 8):
+		f.method = asNumber
+	case t.Kind() == types.IntKind || t.Kind() == types.FloatKind:
+		f.spell = (&spellingCache{spell: f.spell}).append
 	}
-	f.spell = (&spellingCache{spell: f.spell}).append
 	return f
 }
 
@@ -127,8 +123,15 @@ func appendRow(dst []byte, fields []field, row int, null string) []byte {
 			dst = append(dst, null...)
 		case f.method == bySpeller:
 			dst = f.spell(dst, f.v, row)
-		case f.method != asText:
+		case f.method != asText && f.v.Kind == types.IntKind:
 			dst = appendNumber(dst, f.v.Ints[row], f.scale, f.method == asShortestDecimal)
+		case f.method != asText:
+			// Sums have 128 bits, and seldom need them.
+			if n, fits := f.v.Wides[row].Int64(); fits {
+				dst = appendNumber(dst, n, f.scale, false)
+			} else {
+				dst = f.spell(dst, f.v, row)
+			}
 		case f.strings[row] == "":
 			dst = f.spell(dst, f.v, row)
 		default:
