@@ -1,6 +1,7 @@
 package shufsql_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -147,5 +148,22 @@ func TestAccessReadsOnlyItsLeaves(t *testing.T) {
 		if plan, err := l.run("EXPLAIN " + sql); !strings.Contains(plan, want[1]) {
 			t.Errorf("%s is planned as %s (%v), want a scan of %s", sql, plan, err, want[1])
 		}
+	}
+}
+
+func TestPipesAreTables(t *testing.T) {
+	if _, err := os.Stat("/dev/fd"); err != nil {
+		t.Skip("pipes have no paths here")
+	}
+	l := newLake(t)
+	l.write("t.parquet", "SELECT 21 AS v")
+	parquet, err := os.ReadFile(l.dir + "/t.parquet")
+	must(t, err)
+	for _, data := range []string{string(parquet), "v\n21\n", ` {"v": 21}`} {
+		r, w, err := os.Pipe()
+		must(t, err)
+		go func() { _, _ = w.WriteString(data); _ = w.Close() }()
+		l.gives(fmt.Sprintf("SELECT a.v + b.v FROM '/dev/fd/%d' a, '/dev/fd/%[1]d' b", r.Fd()), "42")
+		must(t, r.Close())
 	}
 }

@@ -20,6 +20,7 @@ type parquetCursor struct {
 	group   *parquet.Group
 	columns []scannedColumn
 	inSlabs bool
+	ahead   *readAhead // nil until a part is remote
 
 	part   int
 	file   *parquetFile
@@ -42,26 +43,20 @@ type rowSpan struct{ first, end int64 }
 func (s *parquetScanner) scan(ctx context.Context, scan *plan.Scan, mem memory.Allocator) Cursor {
 	c := &parquetCursor{ctx: ctx, scanner: s, scan: scan, group: newGroup(mem), columns: make([]scannedColumn, len(scan.Read))}
 	for i, column := range scan.Read {
-		c.columns[i] = scannedColumn{Column: column, reader: parquet.NewReader(column.Type)}
+		c.columns[i].reader = parquet.NewReader(column.Type)
 	}
 	return c
 }
 
-func (c *parquetCursor) Start(part int, firstRow, endRow int64) (err error) {
-	c.part, c.row, c.batch, c.spans = part, 0, 0, append(c.spans[:0], rowSpan{firstRow, endRow})
-	if c.file = &c.scanner.files[c.scanner.parts[part].File]; len(c.columns) == 0 {
+func (c *parquetCursor) Start(part int, firstRow, endRow int64) error {
+	c.row, c.batch, c.spans = 0, 0, append(c.spans[:0], rowSpan{firstRow, endRow})
+	if len(c.columns) == 0 {
 		return nil
 	}
-	if _, err := c.scanner.moveTo(c.ctx, c.group, part); err != nil {
+	if err := c.moveTo(part); err != nil {
 		return err
 	}
-	for i := range c.columns {
-		c.columns[i].node = c.file.node(c.scan, i)
-	}
-	if err := c.prune(); err != nil || len(c.spans) == 0 {
-		return c.locate(-1, err)
-	}
-	if err := c.prepare(); err != nil {
+	if err := c.prepare(); err != nil || len(c.spans) == 0 {
 		return c.locate(-1, err)
 	}
 	for i := range c.columns {
@@ -74,44 +69,77 @@ func (c *parquetCursor) Start(part int, firstRow, endRow int64) (err error) {
 	return nil
 }
 
-// prepare finds the pages of the spans, and chooses how to hold them.
+func (c *parquetCursor) moveTo(part int) (err error) {
+	c.part = part
+	c.file, err = c.scanner.moveTo(c.ctx, c.group, part)
+	for i, column := range c.scan.Read {
+		c.columns[i].Column, c.columns[i].node = column, c.file.node(c.scan, i)
+	}
+	return err
+}
+
+// prepare narrows the cursor's one span to the rows that may pass its filters, and finds their pages.
 func (c *parquetCursor) prepare() error {
+	if c.file.remote {
+		if c.ahead == nil {
+			c.ahead = c.scanner.joinReadAhead(c.columns[0].ID)
+		}
+		if fetched := c.ahead.advance(c); fetched != nil {
+			c.group.TakeFile(fetched)
+			c.chooseReaders()
+			return nil
+		}
+	}
+	if err := c.prune(); err != nil || len(c.spans) == 0 {
+		return err
+	}
 	first, end := c.spans[0].first, c.spans[len(c.spans)-1].end
 	if first > 0 || len(c.spans) > 1 || c.file.remote && end < c.scanner.parts[c.part].Rows {
-		if err := c.expectIndexes(c.columns); err != nil {
+		if err := c.locatePages(); err != nil {
 			return err
 		}
-		for i := range c.columns {
-			if node := c.columns[i].node; node != nil {
-				if _, err := c.group.Locate(node); err != nil {
-					return err
-				}
-			}
-		}
 	}
-	most := c.scanner.resources.LimitBytes / 2
-	if inSlabs := len(c.columns) > 1 && heldBytes(c.group, c.file, c.scan, most) > most; inSlabs != c.inSlabs {
-		for i := range c.columns {
-			column := &c.columns[i]
-			if column.reader.Free(); inSlabs {
-				// A slab's arrays may be twice as large as its rows.
-				column.reader = parquet.NewSlabReader(column.Type, most/3/int64(len(c.columns)))
-			} else {
-				column.reader = parquet.NewReader(column.Type)
-			}
-		}
-		c.inSlabs = inSlabs
-	}
-	if !c.file.remote || c.inSlabs {
+	if c.chooseReaders(); !c.file.remote || c.inSlabs {
 		return nil
 	}
+	return c.group.Expect(c.pageRanges(first, end))
+}
+
+func (c *parquetCursor) locatePages() error {
+	err := c.expectIndexes(c.columns)
+	for i := 0; i < len(c.columns) && err == nil; i++ {
+		if node := c.columns[i].node; node != nil {
+			_, err = c.group.Locate(node)
+		}
+	}
+	return err
+}
+
+// chooseReaders holds a page of each column if they fit in memory together, and otherwise a slab.
+func (c *parquetCursor) chooseReaders() {
+	most := c.scanner.resources.LimitBytes / 2
+	inSlabs := len(c.columns) > 1 && heldBytes(c.group, c.file, c.scan, most) > most
+	for i := 0; i < len(c.columns) && inSlabs != c.inSlabs; i++ {
+		column := &c.columns[i]
+		if column.reader.Free(); inSlabs {
+			// A slab's arrays may be twice as large as its rows.
+			column.reader = parquet.NewSlabReader(column.Type, most/3/int64(len(c.columns)))
+		} else {
+			column.reader = parquet.NewReader(column.Type)
+		}
+	}
+	c.inSlabs = inSlabs
+}
+
+// pageRanges returns the parts of the file that hold some rows.
+func (c *parquetCursor) pageRanges(firstRow, endRow int64) []storage.Range {
 	c.ranges = c.ranges[:0]
 	for i := range c.columns {
 		if column := &c.columns[i]; column.node != nil {
-			c.ranges = c.group.AppendRanges(c.ranges, column.node, column.Type, first, end)
+			c.ranges = c.group.AppendRanges(c.ranges, column.node, column.Type, firstRow, endRow)
 		}
 	}
-	return c.group.Expect(c.ranges)
+	return c.ranges
 }
 
 // expectIndexes fetches the page indexes of some columns of a remote file together.
@@ -181,4 +209,9 @@ func (c *parquetCursor) locate(column int, err error) error {
 	return fmt.Errorf("%s: column %q, row group %d: %w", c.file.Name(), c.columns[column].Name, c.scanner.groups[c.part], err)
 }
 
-func (c *parquetCursor) Close() { c.group.Close() }
+func (c *parquetCursor) Close() {
+	if c.group.Close(); c.ahead != nil {
+		c.ahead.leave()
+		c.ahead = nil
+	}
+}

@@ -18,11 +18,9 @@ const (
 // prune drops from the cursor's one span the rows that cannot pass its filters. The evidence that costs least comes first:
 // the footer's statistics, then Bloom filters, then the statistics of pages.
 func (c *parquetCursor) prune() error {
-	for _, filter := range c.scan.Filters {
-		if !eval.MayHold(filter, c.groupStats) {
-			c.spans = c.spans[:0]
-			return nil
-		}
+	if !c.mayPass() {
+		c.spans = c.spans[:0]
+		return nil
 	}
 	for _, filter := range c.scan.Filters {
 		if may, err := c.mayContain(filter); !may || err != nil {
@@ -31,6 +29,11 @@ func (c *parquetCursor) prune() error {
 		}
 	}
 	return c.prunePages()
+}
+
+// mayPass judges by the footer alone.
+func (c *parquetCursor) mayPass() bool {
+	return !slices.ContainsFunc(c.scan.Filters, func(e *plan.Expr) bool { return !eval.MayHold(e, c.groupStats) })
 }
 
 // stored returns the column that has an id, or nil if its values come from elsewhere than the files' pages.

@@ -3,6 +3,7 @@ package arrowio
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/parquet"
@@ -21,6 +22,7 @@ type parquetScanner struct {
 	groups     []int // the row group that each part is
 	rowNumbers int   // the field that numbers a file's rows, or -1
 	resources  Resources
+	readAheads sync.Map
 }
 
 type parquetFile struct {

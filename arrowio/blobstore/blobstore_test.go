@@ -240,6 +240,36 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 	}
 }
 
+func TestSmallFilesAreFetchedTogether(t *testing.T) {
+	const files, together = 40, 8
+	s := serveS3(t)
+	put, data := makeBucket(t, "lake"), parquetOf(t, 3000, 2)
+	for i := range files {
+		put(fmt.Sprintf("t/%02d.parquet", i), data)
+	}
+	// No page is sent until more are asked for than there are threads.
+	var asked atomic.Int64
+	enough := make(chan struct{})
+	s.on(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasPrefix(r.Header.Get("Range"), "bytes=4-") {
+			if asked.Add(1) == together {
+				close(enough)
+			}
+			select {
+			case <-enough:
+			case <-r.Context().Done():
+			}
+		}
+		return false
+	})
+	expect(t, "SELECT sum(c0), count(DISTINCT filename) FROM 's3://lake/t'", "179940000 40")
+	if asked.Load() != files {
+		t.Errorf("pages were asked for %d times, want once for each of %d files", asked.Load(), files)
+	}
+	expect(t, "SELECT c0 FROM 's3://lake/t' LIMIT 1", "0")
+	expect(t, "SELECT count(*) FROM 's3://lake/t' a JOIN 's3://lake/t' b USING (c0) WHERE a.filename LIKE '%07%' AND c0 < 5", "200")
+}
+
 func TestBucketIsFollowedToItsRegion(t *testing.T) {
 	s := serveS3(t)
 	makeBucket(t, "lake")("a.parquet", parquetOf(t, 10, 1))

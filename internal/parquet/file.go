@@ -46,6 +46,9 @@ type RowGroup struct {
 	encoded []byte // nil if it was not kept
 }
 
+// IsKept reports whether moving to the row group takes no read.
+func (g *RowGroup) IsKept() bool { return g.encoded != nil }
+
 // An Opener reads the footers of a table's files, from any number of goroutines. Files with one schema share it.
 type Opener struct {
 	Memory memory.Allocator

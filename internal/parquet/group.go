@@ -92,6 +92,12 @@ func (g *Group) read(r storage.Range, buffer *memory.Array[byte]) ([]byte, error
 	return data, err
 }
 
+// TakeFile goes on with the reader of another Group of the same file, and so with what that has fetched.
+func (g *Group) TakeFile(other *Group) {
+	g.Close()
+	g.file, g.handle, other.handle = other.file, other.handle, nil
+}
+
 // Close closes the file.
 func (g *Group) Close() {
 	if g.handle != nil && g.handle.reader != nil {
