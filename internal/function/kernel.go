@@ -169,7 +169,7 @@ type recipe [3]string
 type recipeCompiler func(call *plan.Expr, r recipe, w *textWriter) (Kernel, error)
 
 // maxRecipes is how many compiled kernels a call keeps.
-const maxRecipes = 32
+const maxRecipes = 16
 
 // compiled makes a kernel that is compiled from the arguments at some positions. They are nearly always
 // constants. If they are not, the batch is cut into runs of rows that agree on them.

@@ -2,6 +2,7 @@ package function
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -52,9 +53,15 @@ func (p pattern) kernel() Kernel {
 		return map1(func(s string) int64 { return truth(hasSuffix(s, suffix)) })
 	case len(p) == 3 && p[0] == nil && isText(1) && p[2] == nil:
 		middle := p[1][0]
-		return map1(func(s string) int64 { return truth(strings.Contains(s, middle)) })
+		return sieved(middle, func(s string) int64 { return contains(s, middle) })
 	}
-	return map1(func(s string) int64 { return truth(p.matches(s)) })
+	longest := ""
+	for _, piece := range slices.Concat(p[1:max(len(p)-1, 1)]...) {
+		if len(piece) > len(longest) {
+			longest = piece
+		}
+	}
+	return sieved(longest, func(s string) int64 { return truth(p.matches(s)) })
 }
 
 // A pattern is the parts between a LIKE pattern's % signs.

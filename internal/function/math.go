@@ -117,11 +117,12 @@ func logGamma(x float64) float64 {
 }
 
 func factorial(n int64) (types.Int128, error) {
-	product, fits := types.Wide(1), true
+	product := types.Wide(1)
 	if n < 0 {
 		return product, errors.New("a negative number has no factorial")
 	}
 	for i := int64(2); i <= n; i++ {
+		var fits bool
 		if product, fits = product.Mul(types.Wide(i)); !fits {
 			return product, fmt.Errorf("HUGEINT overflow in factorial(%d)", n)
 		}

@@ -62,8 +62,14 @@ func compileRegexp(pattern, options, extra string, whole bool) (*regex.Regexp, e
 }
 
 func compileRegexpTest(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error) {
-	re, err := compileRegexp(r[0], r[1], "", call.Name == "regexp_full_match")
-	return map1(func(s string) int64 { return truth(re.Matches(s)) }), err
+	return regexpTest(compileRegexp(r[0], r[1], "", call.Name == "regexp_full_match"))
+}
+
+func regexpTest(re *regex.Regexp, err error) (Kernel, error) {
+	if err != nil {
+		return nil, err
+	}
+	return sieved(re.Required(), func(s string) int64 { return truth(re.Matches(s)) }), nil
 }
 
 func compileExtraction(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error) {
@@ -185,8 +191,7 @@ func compileGlob(_ *plan.Expr, r recipe, _ *textWriter) (Kernel, error) {
 			pattern.WriteString(regexp.QuoteMeta(string(glob[0])))
 		}
 	}
-	re, err := compileRegexp(pattern.String(), "s", "", true)
-	return map1(func(s string) int64 { return truth(re.Matches(s)) }), err
+	return regexpTest(compileRegexp(pattern.String(), "s", "", true))
 }
 
 // globClass translates what follows a [, and returns the glob from the ] on.

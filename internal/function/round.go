@@ -57,13 +57,14 @@ func (r rounding) signature(args []*plan.Expr) ([]types.Type, types.Type, bool) 
 
 func (r rounding) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		for from, to := 0, 0; from < out.Len(); from = to {
-			places := 0
-			if to = out.Len(); len(args) == 2 {
+		step := out.Len()
+		if len(args) == 2 && call.Args[1].Op != plan.Constant {
+			step = 1
+		}
+		for from := 0; from < out.Len(); from += step {
+			to, places := from+step, 0
+			if len(args) == 2 {
 				places = int(args[1].Ints[from])
-				if call.Args[1].Op != plan.Constant {
-					to = from + 1
-				}
 			}
 			switch {
 			case call.Type.IsFloat():

@@ -37,14 +37,9 @@ func measuringFunctions() []definition {
 		{names: "ascii", usage: "text", about: "The code point of the first character, or 0.", example: "ascii('A')", traits: neverFails, overloads: firstCharacter(0)},
 		{names: "unicode ord", usage: "text", about: "The code point of the first character, or -1.", example: "unicode('é')", traits: neverFails, overloads: firstCharacter(-1)},
 		{names: "strpos instr position", usage: "text, part", about: "Where `part` first stands, from 1, or 0. Also `position(part IN text)`.", example: "strpos('hello', 'l')", traits: neverFails,
-			overloads: only(map2(func(s, part string) int64 {
-				if at := strings.Index(s, part); at >= 0 {
-					return characterCount(s[:at]) + 1
-				}
-				return 0
-			}), number, text, text)},
+			overloads: []overload{{takes(number, text, text), searching(position)}}},
 		{names: "contains", usage: "text, part", about: "Whether `part` stands anywhere.", example: "contains('hello', 'ell')", traits: neverFails,
-			overloads: only(map2(func(s, part string) int64 { return truth(strings.Contains(s, part)) }), types.Boolean, text, text)},
+			overloads: []overload{{takes(types.Boolean, text, text), searching(contains)}}},
 		{names: "starts_with prefix ^@", usage: "text, part", about: "Whether `part` stands at the start.", example: "starts_with('hello', 'he')", traits: neverFails,
 			overloads: only(map2(func(s, part string) int64 { return truth(hasPrefix(s, part)) }), types.Boolean, text, text)},
 		{names: "ends_with suffix", usage: "text, part", about: "Whether `part` stands at the end.", example: "ends_with('hello', 'he')", traits: neverFails,

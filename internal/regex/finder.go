@@ -10,6 +10,7 @@ const maxTries = 1 << 18
 
 // A finder backtracks. It tries each choice at each position at most once, which keeps it linear.
 type finder struct {
+	prog     *syntax.Prog
 	steps    []step
 	start    uint32
 	anchored bool
@@ -43,8 +44,10 @@ type job struct {
 	at       int
 }
 
-func newFinder(prog *syntax.Prog, anchored bool, groups int) finder {
-	f := finder{steps: make([]step, len(prog.Inst)), start: uint32(prog.Start), anchored: anchored, match: make([]int, 2*groups+2)}
+// prepare waits for the first search, since most patterns are only tested.
+func (f *finder) prepare() {
+	prog := f.prog
+	f.steps, f.start, f.tried = make([]step, len(prog.Inst)), uint32(prog.Start), make([]uint64, maxTries/64)
 	for pc := range f.steps {
 		s := &f.steps[pc]
 		switch s.Inst = prog.Inst[pc]; s.Op {
@@ -64,7 +67,6 @@ func newFinder(prog *syntax.Prog, anchored bool, groups int) finder {
 		}
 	}
 	f.spreadFirsts()
-	return f
 }
 
 // spreadFirsts gives each step that consumes nothing the first bytes of those that follow it.
@@ -97,8 +99,8 @@ func (f *finder) spreadFirsts() {
 
 // find gives up if it would need too much memory.
 func (f *finder) find(s string, from int) (match []int, finished bool) {
-	if f.tried == nil {
-		f.tried = make([]uint64, maxTries/64)
+	if f.steps == nil {
+		f.prepare()
 	}
 	for i := range f.match {
 		f.match[i] = -1

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -21,8 +22,14 @@ type Regexp struct {
 	dfa      dfa
 	finder   finder
 	// These take over when the backtracker would need too much memory. The second skips a character first.
-	atStart, afterOne *regexp.Regexp
+	atStart, afterOne func() *regexp.Regexp
 }
+
+// Limits on a pattern, whose matchers are on the heap of each thread.
+const (
+	maxInstructions = 50_000
+	maxDepth        = 400
+)
 
 // Compile compiles a pattern. If whole is set, it must match from the start of the text to the end.
 func Compile(pattern string, flags syntax.Flags, whole bool) (*Regexp, error) {
@@ -38,18 +45,28 @@ func Compile(pattern string, flags syntax.Flags, whole bool) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	if re.atStart, err = regexp.Compile(tree.String()); err != nil {
-		return nil, err
+	if len(prog.Inst) > maxInstructions {
+		return nil, &syntax.Error{Code: syntax.ErrLarge, Expr: pattern}
 	}
-	if re.afterOne, err = regexp.Compile(`^(?s:.+?)(` + tree.String() + `)`); err != nil {
-		return nil, err
+	if depthOf(tree) > maxDepth {
+		return nil, &syntax.Error{Code: syntax.ErrNestingDepth, Expr: pattern}
 	}
+	// Within these limits, which are well below the standard library's, the two compile.
+	re.atStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(tree.String()) })
+	re.afterOne = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?s:.+?)(` + tree.String() + `)`) })
 	anchored := prog.StartCond()&syntax.EmptyBeginText != 0
 	if anchored {
 		re.required = "" // the first few bytes mostly decide
 	}
-	re.dfa, re.finder = dfa{prog: prog, anchored: anchored}, newFinder(prog, anchored, re.groups)
+	re.dfa, re.finder = dfa{prog: prog, anchored: anchored}, finder{prog: prog, anchored: anchored, match: make([]int, 2*re.groups+2)}
 	return re, nil
+}
+
+func depthOf(tree *syntax.Regexp) (depth int) {
+	for _, sub := range tree.Sub {
+		depth = max(depth, depthOf(sub))
+	}
+	return depth + 1
 }
 
 func requiredText(tree *syntax.Regexp) (longest string) {
@@ -72,6 +89,9 @@ func requiredText(tree *syntax.Regexp) (longest string) {
 // Groups returns the number of capturing groups.
 func (re *Regexp) Groups() int { return re.groups }
 
+// Required returns text that every match contains, and that is worth looking for first. It may be empty.
+func (re *Regexp) Required() string { return re.required }
+
 // Matches reports whether s contains a match.
 func (re *Regexp) Matches(s string) bool {
 	return strings.Contains(s, re.required) && re.dfa.matches(s)
@@ -89,11 +109,11 @@ func (re *Regexp) findFrom(s string, from int) []int {
 		return match
 	}
 	if from == 0 {
-		return re.atStart.FindStringSubmatchIndex(s)
+		return re.atStart().FindStringSubmatchIndex(s)
 	}
 	// The standard library cannot start within a text, and assertions must see the character before.
 	_, size := utf8.DecodeLastRuneInString(s[:from])
-	match := re.afterOne.FindStringSubmatchIndex(s[from-size:])
+	match := re.afterOne().FindStringSubmatchIndex(s[from-size:])
 	if match == nil {
 		return nil
 	}
