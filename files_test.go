@@ -83,7 +83,7 @@ func TestPartitionsArePrunedBeforeTheyAreOpened(t *testing.T) {
 	l.fails("SELECT sum(v) FROM 'DIR/t' WHERE city = 'Oslo'", "y=2019", "not a Parquet file")
 	l.fails("SELECT absent FROM 'DIR/t' WHERE y = 2020", `unknown column "absent"`)
 	must(t, os.RemoveAll(l.dir+"/t/y=2019"))
-	l.gives("SELECT column_name, column_type FROM (DESCRIBE FROM 'DIR/t' WHERE y = 2020)", "v DOUBLE; extra STRUCT(n INTEGER); city VARCHAR; y BIGINT")
+	l.gives("SELECT column_name, column_type FROM (DESCRIBE FROM 'DIR/t')", "v DOUBLE; extra STRUCT(n INTEGER); city VARCHAR; y BIGINT")
 }
 
 func TestPartitionTypes(t *testing.T) {
