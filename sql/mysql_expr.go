@@ -231,6 +231,9 @@ func (l *lowering) comparison(tree *sqlparser.ComparisonExpr) ast.Expr {
 
 func (l *lowering) binary(tree *sqlparser.BinaryExpr) ast.Expr {
 	left := l.expr(tree.Left)
+	if _, isLiteral := left.(*ast.ConstantExpression); isLiteral && isInterval(tree.Right) && (tree.Operator == "+" || tree.Operator == "-") {
+		left = castTo("TIMESTAMP", left) // which is how MySQL writes a date
+	}
 	span, _ := l.meet(tree.Operator)
 	call := operatorOf(tree.Operator, left, l.expr(tree.Right))
 	switch call.Span = span; tree.Operator {
@@ -242,6 +245,11 @@ func (l *lowering) binary(tree *sqlparser.BinaryExpr) ast.Expr {
 		call.FunctionName, call.IsOperator = "json_extract", false
 	}
 	return call
+}
+
+func isInterval(tree sqlparser.Expr) bool {
+	_, ok := tree.(*sqlparser.IntervalExpr)
+	return ok
 }
 
 func (l *lowering) unary(tree *sqlparser.UnaryExpr) ast.Expr {
@@ -289,6 +297,12 @@ func (l *lowering) arguments(trees sqlparser.SelectExprs) (args []ast.Expr) {
 func (l *lowering) call(tree *sqlparser.FuncExpr) ast.Expr {
 	name := tree.Name.Lowered()
 	span, _ := l.meet(name)
+	if sign := map[string]string{"date_add": "+", "date_sub": "-"}[name]; sign != "" && len(tree.Exprs) == 2 && !tree.Distinct {
+		moment, isPlain := tree.Exprs[0].(*sqlparser.AliasedExpr)
+		if by, ok := tree.Exprs[1].(*sqlparser.AliasedExpr); ok && isPlain && isInterval(by.Expr) && moment.As.IsEmpty() && by.As.IsEmpty() {
+			return l.binary(&sqlparser.BinaryExpr{Operator: sign, Left: moment.Expr, Right: by.Expr})
+		}
+	}
 	var call *ast.FunctionExpression
 	if name == "count" && !tree.Distinct && len(tree.Exprs) == 1 && isBareStar(tree.Exprs[0]) {
 		call = callOf("count_star")

@@ -18,6 +18,7 @@ func TestMySQLLowering(t *testing.T) {
 		"SELECT a LIKE 'b%', a LIKE 'b\\\\%', a NOT REGEXP 'b', a IN (1, 2)":                                                      `SELECT a LIKE 'b%', a LIKE 'b\%' ESCAPE '\', NOT regexp_matches(a, 'b'), a IN (1, 2)`,
 		"SELECT CASE a WHEN 1 THEN 2 END, a NOT BETWEEN 1 AND 2, substr(a, 1)":                                                    "SELECT CASE a WHEN 1 THEN 2 END, a NOT BETWEEN 1 AND 2, substring(a, 1)",
 		"SELECT CAST(a AS SIGNED), CONVERT(a, DECIMAL(5)), a + INTERVAL 1 DAY":                                                    "SELECT a::BIGINT, a::DECIMAL(5, 0), a + to_days(1::DOUBLE)",
+		"SELECT DATE_SUB('2024-02-29', INTERVAL 1 YEAR)":                                                                          "SELECT '2024-02-29'::TIMESTAMP - to_years(1::DOUBLE)",
 		"SELECT count(*), count(DISTINCT a), group_concat(a ORDER BY b SEPARATOR '''') FROM t WHERE a > 1 GROUP BY b, c HAVING d": "SELECT count(*), count(DISTINCT a), string_agg(a, '''' ORDER BY b) FROM t WHERE a > 1 GROUP BY b, c HAVING d",
 		"SELECT 1 FROM a, b x JOIN c LEFT JOIN d USING (k) NATURAL RIGHT JOIN e JOIN (SELECT 1) AS anti ON p":                     "SELECT 1 FROM a, b x CROSS JOIN c LEFT JOIN d USING (k) NATURAL RIGHT JOIN e JOIN (SELECT 1) AS \"anti\" ON p",
 		"(SELECT 1 LIMIT 1) UNION ALL SELECT (SELECT 2) WHERE EXISTS (SELECT 3) AND a NOT IN (SELECT 4) ORDER BY 1":               "(SELECT 1 LIMIT 1) UNION ALL SELECT (SELECT 2) WHERE EXISTS (SELECT 3) AND a NOT IN (SELECT 4) ORDER BY 1",
