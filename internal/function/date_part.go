@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -196,17 +197,16 @@ func (part datePart) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 	case t == types.Time:
 		return map1(part.ofClock)
 	}
+	if part.ofDay != nil {
+		return byDay(t, part.ofDay, ofFinite(t, func(days, _ int64) (int64, error) { return part.ofDay(days), nil }))
+	}
 	isDate, infinity := t == types.Date, t.Infinity()
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := out.Ints
 		for i, v := range args[0].Ints {
-			switch days, clock := split(isDate, v); {
-			case v >= infinity || v <= -infinity:
+			_, clock := split(isDate, v)
+			if results[i] = part.ofClock(clock); v >= infinity || v <= -infinity {
 				out.MakeNulls()[i] = true
-			case part.ofDay != nil:
-				results[i] = part.ofDay(days)
-			default:
-				results[i] = part.ofClock(clock)
 			}
 		}
 		return nil
@@ -283,9 +283,17 @@ func ticksSince1970(micros, per int64) overload {
 		if t == types.Interval {
 			return try1(func(v types.Int128) (int64, error) { return count(types.Unpack(v).Length(), false) })
 		}
+		if t == types.Timestamp || t == types.TimestampTZ {
+			return try1(func(v int64) (int64, error) {
+				if v == math.MaxInt64 || v == -math.MaxInt64 {
+					return 0, errNull
+				}
+				return count(types.Wide(v), true)
+			})
+		}
 		return ofFinite(t, func(days, clock int64) (int64, error) {
 			length, _ := types.Mul64(days, types.MicrosPerDay).Add(types.Wide(clock))
-			return count(length, t.ID != types.TimeID)
+			return count(length, false)
 		})
 	}}
 }

@@ -65,7 +65,7 @@ func compileTruncation(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error)
 		return afterFirst(floorTo(types.MicrosPerDay)), nil
 	}
 	start, isDate, infinity := startOf(name, unit), t == types.Date, t.Infinity()
-	return afterFirst(try1(func(v int64) (int64, error) {
+	checked := try1(func(v int64) (int64, error) {
 		const mostDays = math.MaxInt64 / types.MicrosPerDay
 		if v >= infinity || v <= -infinity {
 			return (v>>63 | 1) * math.MaxInt64, nil
@@ -73,7 +73,8 @@ func compileTruncation(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error)
 		days, _ := split(isDate, v)
 		days = start(days)
 		return instantValue(days*types.MicrosPerDay, -mostDays <= days && days <= mostDays)
-	})), nil
+	})
+	return afterFirst(byDay(t, func(days int64) int64 { return start(days) * types.MicrosPerDay }, checked)), nil
 }
 
 // startOf returns the function from a day to the first day of its unit.

@@ -9,6 +9,7 @@ import (
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // intervalLength is the function that gives an interval in microseconds. SQL cannot name it.
@@ -183,14 +184,31 @@ func shiftDate(sign int64) Kernel {
 }
 
 func shiftTimestamp(sign int64) Kernel {
-	return try2(func(micros int64, by types.Int128) (int64, error) {
+	return shifting(sign, try2(func(micros int64, by types.Int128) (int64, error) {
 		return instantValue(signedDuration(by, sign).AddTo(micros))
-	})
+	}))
+}
+
+// shifting adds intervals in a plain loop, unless one has months or a value is far out.
+func shifting(sign int64, general Kernel) Kernel {
+	const mostDays = 1 << 24
+	near := intSpan{-mostDays * types.MicrosPerDay, 2 * mostDays * types.MicrosPerDay}
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		results := out.Ints
+		for i, micros := range args[0].Ints[:len(results)] {
+			d := types.Unpack(args[1].Wides[i])
+			if d.Months != 0 || near.excludes(micros)|(intSpan{-mostDays, 2 * mostDays}).excludes(d.Days) != 0 {
+				return general(out, args)
+			}
+			results[i] = micros + sign*(d.Days*types.MicrosPerDay+d.Micros)
+		}
+		return nil
+	}
 }
 
 // shiftZoned follows DuckDB's calendar for time zones: if any field of the interval is negative, the months go last.
 func shiftZoned(sign int64) Kernel {
-	return try2(func(micros int64, by types.Int128) (int64, error) {
+	return shifting(sign, try2(func(micros int64, by types.Int128) (int64, error) {
 		d := signedDuration(by, sign)
 		if min(d.Months, d.Days, d.Micros) >= 0 {
 			return instantValue(d.AddTo(micros))
@@ -198,7 +216,7 @@ func shiftZoned(sign int64) Kernel {
 		micros, near := types.Duration{Days: d.Days, Micros: d.Micros}.AddTo(micros)
 		micros, fits := types.Duration{Months: d.Months}.AddTo(micros)
 		return instantValue(micros, near && fits)
-	})
+	}))
 }
 
 // shiftTime wraps around midnight.
