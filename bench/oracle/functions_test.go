@@ -102,6 +102,8 @@ func TestDateFunctions(t *testing.T) {
 	widths := []domain{{"INTERVAL", "0 days|1 microsecond|15 minutes|7 hours|1 day|2 weeks|1 month|5 months|-1 day|1 month 1 day"}}
 	checkTemplates(t, []string{"time_bucket(b, a)", "time_bucket(b, a, INTERVAL '1 day 5 minutes')"}, days, widths)
 	checkTemplates(t, []string{"time_bucket(b, a, TIMESTAMP '2023-05-06 07:08:09')"}, days[1:2], widths)
+	checkTemplates(t, []string{"time_bucket(b, a)", "time_bucket(b, a, INTERVAL 2 HOUR)", "time_bucket(b, a, TIME '03:00')"},
+		[]domain{{"TIME", "00:00:00|01:20:00|23:59:59.5"}}, []domain{{"INTERVAL", "25 minutes|7 hours|2 days|1 month"}})
 	checkTemplates(t, []string{"time_bucket(b, a, 'Asia/Kolkata')", "time_bucket(b, a, 'Europe/Paris')"}, days[2:], widths)
 	checkTemplates(t, []string{"make_date(2024, a, b)", "make_time(a, b, 1.5)", "make_timestamp(a, 2, 29, b, 0, 59.9999999)"}, offsets, offsets)
 	checkTemplates(t, []string{"make_date(a)", "make_timestamp(a)", "epoch_ms(a)", "to_timestamp(a / 3)", "to_weeks(a)", "to_seconds(a / 3)"}, offsets)

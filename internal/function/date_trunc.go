@@ -203,9 +203,6 @@ func bucketKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 			fits = fits && ok
 			return v
 		}
-		if isTime {
-			from = 0
-		}
 		if origin != nil {
 			if from = *origin; !t.IsFinite(from) {
 				return 0, errNull
