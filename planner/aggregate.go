@@ -9,7 +9,10 @@ import (
 
 // cutAggregate combines rows where they are, and merges the partial results after an exchange.
 func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) plan.Node {
-	if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Order != nil }) {
+	if p.wouldScramble(n, input) {
+		return p.cutNumbered(n, input)
+	}
+	if slices.ContainsFunc(n.Calls, isOrdered) {
 		return p.cutOrdered(n, input)
 	}
 	if slices.ContainsFunc(n.Calls, needsValues) {
@@ -19,6 +22,9 @@ func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) pl
 	for _, call := range n.Calls {
 		partial, merge := p.inTwo(call)
 		below.Calls, above.Calls = append(below.Calls, partial), append(above.Calls, merge)
+	}
+	if n.TakesRowsInOrder() {
+		return above.With(p.exchange(plan.Exchange{Input: &plan.Limit{Input: below, Count: plan.NoLimit}, Route: plan.InOrder}))
 	}
 	return above.With(p.exchange(plan.Exchange{Input: below, Keys: n.Keys, Salts: salts}))
 }

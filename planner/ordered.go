@@ -8,6 +8,41 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
+// maxNumberedRows is about as many rows as one task reads. Those of more tasks reach a group in no set order anyway.
+const maxNumberedRows = 128 << 10
+
+func isOrdered(c plan.AggregateCall) bool { return c.Order != nil }
+
+// takesRowsAsTheyCome reports whether a call's result shows an order that it does not state.
+func takesRowsAsTheyCome(c plan.AggregateCall) bool {
+	return c.Func.KeepsOrder() && c.Order == nil && !c.Distinct
+}
+
+// wouldScramble reports whether one call's plan would reorder the few rows that another takes as they come.
+func (p *planner) wouldScramble(n *plan.Aggregate, input plan.Node) bool {
+	return slices.ContainsFunc(n.Calls, takesRowsAsTheyCome) && (slices.ContainsFunc(n.Calls, isOrdered) || slices.ContainsFunc(n.Calls, needsValues)) &&
+		p.estimate(input).maxRows <= maxNumberedRows
+}
+
+// cutNumbered numbers the rows first, and orders such calls by that.
+func (p *planner) cutNumbered(n *plan.Aggregate, input plan.Node) plan.Node {
+	number := p.ids.NewColumn("row", types.BigInt)
+	below := plan.Extend(p.windowFor(n, plan.Numbered(input, nil, nil, number), input), p.ids)
+	ordered, finishes := &plan.Aggregate{Keys: n.Keys, Calls: slices.Clone(n.Calls)}, map[plan.ColumnID]*plan.Expr{}
+	for i, call := range n.Calls {
+		switch {
+		case !takesRowsAsTheyCome(call):
+		case call.Func == plan.Concat:
+			ordered.Calls[i].Order = []plan.SortKey{{Column: number}}
+		default:
+			arg := below.Column(function.BreakingTies(call.Arg.Ref(), function.OrderTerm{Expr: number.Ref(), Descending: call.Func == plan.LastLeast}))
+			ordered.Calls[i] = plan.AggregateCall{Func: plan.Min, Arg: arg, Output: p.ids.NewColumn(call.Output.Name, arg.Type)}
+			finishes[call.Output.ID] = function.Unkeyed(ordered.Calls[i].Output.Ref(), call.Output.Type)
+		}
+	}
+	return finished(p.cutAggregate(ordered, below.Node(), 0), n.Columns(), finishes)
+}
+
 // cutOrdered rewrites each Concat that has an order. A running sum of lengths, in a window with that order, tells each
 // string where it belongs. The strings can then be joined in any order, and a hot group is cut as a window's is.
 func (p *planner) cutOrdered(n *plan.Aggregate, input plan.Node) plan.Node {

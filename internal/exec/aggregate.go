@@ -14,6 +14,8 @@ const (
 	// maxFinalGroups is where a table has left the cache so far behind that partitioning again is faster.
 	maxFinalGroups   = 512 << 10
 	detourPartitions = 64
+	// maxJoinedBytes bounds a table of strings that are yet to be exchanged, which are then about as long as a batch's.
+	maxJoinedBytes = 4 * vector.MaxTextBytes
 )
 
 func (p *Pipeline) compileAggregate(n *plan.Aggregate, next Consumer) {
@@ -60,7 +62,11 @@ func (a *aggregator) push(b *vector.Batch) (err error) {
 		return err
 	}
 	// Half, because the table's arrays grow by doubling. A few huge groups need no dividing, unless they go on growing.
-	if g.table.len() < maxFinalGroups && g.bytes() < a.p.env.TaskBytes/2 || g.table.len() < detourPartitions && !g.grows {
+	maxBytes := a.p.env.TaskBytes / 2
+	if g.grows && a.detour != nil {
+		maxBytes = min(maxBytes, maxJoinedBytes)
+	}
+	if g.table.len() < maxFinalGroups && g.bytes() < maxBytes || g.table.len() < detourPartitions && !g.grows {
 		return nil
 	}
 	if a.detour == nil {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shufsql/shufsql/planner/plan"
@@ -50,9 +51,16 @@ func (p *Pipeline) newCombiner(n *plan.Aggregate, sharing int, next Consumer) Co
 			return next(b)
 		},
 	}
+	if c.groups.grows {
+		c.maxBytes = min(c.maxBytes, maxJoinedBytes)
+	}
 	// A lone value is a state for every aggregate but Moments.
 	c.mayPause = !p.env.AlwaysCombine && !slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Func == plan.Moments })
-	p.flushes = append(p.flushes, func() error { return c.groups.emit(c.next) })
+	if n.TakesRowsInOrder() {
+		p.sliceEnds = append(p.sliceEnds, func() error { return cmp.Or(c.groups.emit(c.next), c.groups.clear(0)) })
+	} else {
+		p.flushes = append(p.flushes, func() error { return c.groups.emit(c.next) })
+	}
 	return c.push
 }
 

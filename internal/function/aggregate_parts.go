@@ -22,6 +22,7 @@ func aggregateParts() []definition {
 		define("Keyed", neverFails|takesNulls, keyedKernel),
 		define("KeyedIfPresent", neverFails, keyedKernel),
 		define("KeyedWord", neverFails, stateless(keyedWordKernel)),
+		define("KeyOf", neverFails, stateless(keyOfKernel)),
 		define("Unkeyed", neverFails, stateless(unkeyedKernel)),
 		define("Element", neverFails|takesNulls, singletonKernel),
 		define("Placed", neverFails, placedKernel),
@@ -98,6 +99,23 @@ func KeyedIfPresent(value *plan.Expr, terms ...OrderTerm) *plan.Expr {
 	keyed := Keyed(value, terms...)
 	keyed.Name = "KeyedIfPresent"
 	return keyed
+}
+
+// BreakingTies keys a keyed value again, by its key and then by another term. The least bytes then have the least keys.
+func BreakingTies(keyed *plan.Expr, term OrderTerm) *plan.Expr {
+	return KeyedIfPresent(keyed, OrderTerm{Expr: privateCall("KeyOf", keyed.Type, keyed)}, term)
+}
+
+func keyOfKernel(out *vector.Vector, args []*vector.Vector) error {
+	for i, keyed := range args[0].Wides {
+		out.Wides[i] = types.Wide(keyed.Hi)
+	}
+	for i, keyed := range args[0].Strings() {
+		if !out.IsNull(i) {
+			out.Strings()[i], _ = SplitKeyed(keyed)
+		}
+	}
+	return nil
 }
 
 // ByCount keys a value so that the commonest comes first, and of those the least or the greatest.

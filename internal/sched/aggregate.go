@@ -5,12 +5,19 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
 // openAggregate shuffles partial results to their final aggregate, unless the input is grouped already.
 func (q *query) openAggregate(ctx context.Context, final *plan.Aggregate) (*fragment, error) {
 	x := *final.Input.(*plan.Exchange)
+	if x.Route == plan.InOrder {
+		if _, err := q.openInOrder(ctx, &x); err != nil {
+			return nil, err
+		}
+		return q.openFinal(final, q.env.Shuffle(x.ID)), nil
+	}
 	partial := x.Input.(*plan.Aggregate)
 	f, err := q.open(ctx, partial.Input)
 	if err != nil {
@@ -32,9 +39,13 @@ func (q *query) openAggregate(ctx context.Context, final *plan.Aggregate) (*frag
 	if err != nil {
 		return nil, err
 	}
-	f = q.openPartitions(s)
+	return q.openFinal(final, s), nil
+}
+
+func (q *query) openFinal(final *plan.Aggregate, partials *exec.Shuffle) *fragment {
+	f := q.openPartitions(partials)
 	f.node = final.With(f.node)
-	return f, nil
+	return f
 }
 
 // preAggregate moves work below the join that f consists of, if it is one that multiplies its rows.

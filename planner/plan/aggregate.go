@@ -1,6 +1,9 @@
 package plan
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Aggregate emits one row for each distinct value of Keys, or exactly one row if there are none.
 type Aggregate struct {
@@ -9,6 +12,12 @@ type Aggregate struct {
 	Calls []AggregateCall
 	// Partial lets a group come out several times, to be merged after an exchange.
 	Partial bool
+}
+
+// TakesRowsInOrder reports whether the aggregate has no keys, and a result that shows the order of its rows.
+// A partial one then emits a row for each slice, and those are merged in order.
+func (n *Aggregate) TakesRowsInOrder() bool {
+	return len(n.Keys) == 0 && slices.ContainsFunc(n.Calls, func(c AggregateCall) bool { return c.Func.KeepsOrder() })
 }
 
 // An AggregateCall is one aggregate function of an input column. It passes over NULLs.
