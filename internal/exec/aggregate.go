@@ -54,6 +54,8 @@ type aggregator struct {
 	next   Consumer
 	depth  int
 	detour *detour
+	// inputBytes is the size of the rows to come, if that is known.
+	inputBytes int64
 }
 
 func (a *aggregator) push(b *vector.Batch) (err error) {
@@ -63,7 +65,7 @@ func (a *aggregator) push(b *vector.Batch) (err error) {
 	}
 	// Half, because the table's arrays grow by doubling. A few huge groups need no dividing, unless they go on growing.
 	maxBytes := a.p.env.TaskBytes / 2
-	if g.grows && a.detour != nil {
+	if g.grows && (a.detour != nil || a.inputBytes > maxBytes/2) {
 		maxBytes = min(maxBytes, maxJoinedBytes)
 	}
 	if g.table.len() < maxFinalGroups && g.bytes() < maxBytes || g.table.len() < detourPartitions && !g.grows {
@@ -106,7 +108,8 @@ func (a *aggregator) finish() error {
 	merger := &aggregator{p: a.p, node: merge, groups: a.p.newGrouper(merge), next: a.next, depth: a.depth + 1}
 	defer merger.groups.free()
 	return d.drain(func(r *spanReader, partition plan.Span) error {
-		if merger.groups.grows && r.shuffle.sizeOf(partition).Bytes > a.p.env.TaskBytes/16 {
+		// No smaller group can fill the table.
+		if merger.inputBytes = r.shuffle.sizeOf(partition).Bytes; merger.groups.grows && merger.inputBytes > a.p.env.TaskBytes/64 {
 			if done, err := merger.mergeIfAlone(r, partition); done || err != nil {
 				return err
 			}
