@@ -61,8 +61,13 @@ func TestHotGroupsOfStrings(t *testing.T) {
 	h.expect("SELECT max(len(up)), count_if(up[3] = down[-3]) FROM (SELECT list(i ORDER BY s) AS up, list(i ORDER BY i DESC) AS down"+rows+")", "100000 2001")
 	h.expect("SELECT count_if(commonest = least) FROM (SELECT mode(s) AS commonest, min(s) AS least"+rows+")", "2001")
 
-	_, err := readRows(open(t, 16*mib).start("SELECT length(string_agg(s || s, ''))" + rows))
-	if !errors.Is(err, memory.ErrLimit) || !strings.Contains(err.Error(), " = 0 takes 19 MiB") {
-		t.Errorf("the error is %v, and should name the key and its size", err)
+	for _, sql := range []string{
+		"SELECT length(string_agg(s || s, ''))" + rows,
+		"SELECT max(length(joined)) FROM (SELECT string_agg(s || s, '') OVER (PARTITION BY i // 100000) AS joined FROM " + numbered(100_000, 93) + ")",
+	} {
+		_, err := readRows(open(t, 16*mib).start(sql))
+		if !errors.Is(err, memory.ErrLimit) || !strings.Contains(err.Error(), " = 0 takes 19 MiB") {
+			t.Errorf("%s: the error is %v, and should name the key and its size", sql, err)
+		}
 	}
 }

@@ -15,7 +15,7 @@ const (
 	maxFinalGroups   = 512 << 10
 	detourPartitions = 64
 	// maxJoinedBytes bounds a table of strings that are yet to be exchanged, which are then about as long as a batch's.
-	maxJoinedBytes = 4 * vector.MaxTextBytes
+	maxJoinedBytes = vector.MaxTextBytes
 )
 
 func (p *Pipeline) compileAggregate(n *plan.Aggregate, next Consumer) {

@@ -25,8 +25,13 @@ func newFence(s *Shuffle) *fence {
 	return f
 }
 
-// ContinuedGroups says, for each bound of an exchange that keeps groups apart, whether its group is that of the one before.
-func (s *Shuffle) ContinuedGroups() []bool { return newFence(s).continues }
+// DropBounds frees the bounds of an exchange that kept groups apart, since long keys may need very many such.
+// It says for each whether its group is that of the one before.
+func (s *Shuffle) DropBounds() (continues []bool) {
+	continues = newFence(s).continues
+	s.bounds, s.Node.Bounds = nil, nil
+	return continues
+}
 
 // reroute turns the partitions of a plain range exchange into those that plan.Ranks.Apart describes.
 func (f *fence) reroute(b *vector.Batch, partitions []int32) {

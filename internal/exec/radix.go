@@ -121,12 +121,32 @@ func partitionNulls(entries, spare []entry, isNull []bool, nullsFirst bool) (fir
 	return entries[:n], entries[n:]
 }
 
+const (
+	// insertionRows is the most that an insertion sort orders faster than a pass of the radix sort.
+	insertionRows = 12
+	fewBuckets    = 1 << 8
+	manyBuckets   = 1 << 11
+)
+
 // radixSort sorts by digit, from the highest bits that differ.
 func radixSort(entries, spare []entry) {
-	if len(entries) <= 24 {
+	switch {
+	case len(entries) <= insertionRows:
 		insertionSort(entries)
-		return
+	case len(entries) <= fewBuckets:
+		radixPass(entries, spare, make([]int32, fewBuckets))
+	default:
+		radixSortMany(entries, spare)
 	}
+}
+
+// radixSortMany is apart so that short runs do not pay to clear its buckets.
+//
+//go:noinline
+func radixSortMany(entries, spare []entry) { radixPass(entries, spare, make([]int32, manyBuckets)) }
+
+// radixPass deals entries into up to two buckets for each. One insertion sort then orders all the small buckets.
+func radixPass(entries, spare []entry, ends []int32) {
 	least, greatest := entries[0].digit, entries[0].digit
 	for _, e := range entries {
 		least, greatest = min(least, e.digit), max(greatest, e.digit)
@@ -134,20 +154,19 @@ func radixSort(entries, spare []entry) {
 	if least == greatest {
 		return
 	}
-	const maxBits = 10
-	var all [1 << maxBits]int32
-	shift := uint(max(bits.Len64(greatest-least)-min(bits.Len(uint(len(entries)))-1, maxBits), 0))
-	ends := all[:(greatest-least)>>shift+1]
-	for _, e := range entries {
+	shift := uint(max(bits.Len64(greatest-least)-bits.Len(uint(min(len(entries), len(ends)-1))), 0)) & 63
+	ends = ends[:(greatest-least)>>shift+1]
+	spare = spare[:len(entries)]
+	for i, e := range entries {
+		spare[i] = e
 		ends[(e.digit-least)>>shift]++
 	}
-	var start int32
+	var start, largest int32
 	for i, count := range ends {
 		ends[i] = start
-		start += count
+		start, largest = start+count, max(largest, count)
 	}
-	copy(spare, entries)
-	for _, e := range spare[:len(entries)] {
+	for _, e := range spare {
 		end := &ends[(e.digit-least)>>shift]
 		entries[*end] = e
 		*end++
@@ -155,12 +174,16 @@ func radixSort(entries, spare []entry) {
 	if start = 0; shift == 0 {
 		return
 	}
-	for _, end := range ends {
-		if end-start > 1 {
+	var sorted int32
+	for i := 0; largest > insertionRows && i < len(ends); i++ {
+		if end := ends[i]; end-start > insertionRows {
+			insertionSort(entries[sorted:start])
 			radixSort(entries[start:end], spare)
+			sorted = end
 		}
-		start = end
+		start = ends[i]
 	}
+	insertionSort(entries[sorted:])
 }
 
 func insertionSort(entries []entry) {

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"math/bits"
 	"sort"
 	"strings"
 
@@ -125,9 +126,10 @@ type rangeRouter struct {
 	bounds []*vector.Vector
 	levels [][]boundDigit // for each key, those of each bound
 
-	keys    []*vector.Vector
-	entries []entry
-	open    []tie
+	keys     []*vector.Vector
+	entries  []entry
+	open     []tie
+	searches []search
 }
 
 type boundDigit struct {
@@ -175,15 +177,8 @@ func (r *rangeRouter) route(b *vector.Batch, partitions []int32) {
 	}
 	for k := 0; k < len(r.levels) && len(open) > 0; k++ {
 		level, entries, still := r.levels[k], leadingDigits(&r.entries, r.keys[k], r.order.keys[k]), 0
-		for _, t := range open {
-			digit := entries[t.row].digit
-			var at int32
-			if first := level[t.first]; first.tieEnd >= t.end {
-				// The bounds share this digit, as those within a hot key do.
-				at = t.first + (t.end-t.first)&-int32(vector.Bit(first.digit < digit))
-			} else {
-				at = t.first + int32(firstNotBelow(level[t.first:t.end], digit))
-			}
+		for i, s := range r.search(level, entries, open) {
+			t, digit, at := open[i], s.digit, s.at
 			bound := level[min(at, t.end-1)]
 			tied := vector.Bit(bound.digit == digit)
 			// A row that stays tied through the last key equals its bound.
@@ -202,11 +197,31 @@ func (r *rangeRouter) settle(t tie) (partition int32) {
 	return 2*(t.first+int32(at)) + int32(vector.Bit(equal))
 }
 
-// firstNotBelow is a binary search without branches to mispredict.
-func firstNotBelow(sorted []boundDigit, digit uint64) (at int) {
-	for n := len(sorted); n > 0; n /= 2 {
-		half := (n + 1) / 2
-		at += half & -vector.Bit(sorted[at+half-1].digit < digit)
+// A search is a row's way to the first bound of its tie whose digit is not below its own.
+type search struct {
+	digit   uint64
+	at, end int32
+}
+
+// search takes one step of a binary search for all rows at a time, so that no load waits for the one before.
+func (r *rangeRouter) search(level []boundDigit, entries []entry, open []tie) []search {
+	searches, widths := vector.Sized(&r.searches, len(open)), int32(0)
+	for i, t := range open {
+		s := search{entries[t.row].digit, t.first, t.end}
+		// The bounds within a hot key share its digit, and need no search.
+		if first := &level[t.first]; first.tieEnd >= t.end {
+			s.at += (t.end - t.first) & -int32(vector.Bit(first.digit < s.digit))
+			s.end = s.at
+		}
+		searches[i], widths = s, widths|(s.end-s.at)
 	}
-	return at
+	last := int32(len(level))
+	for step := int32(1<<bits.Len32(uint32(widths))) / 2; step > 0; step /= 2 {
+		for i := range searches {
+			s := &searches[i]
+			next := s.at + step
+			s.at += step & -int32(vector.Bit(level[min(next, last)-1].digit < s.digit)&vector.Bit(next <= s.end))
+		}
+	}
+	return searches
 }

@@ -49,7 +49,7 @@ type windower struct {
 	scratch   scratch
 	// The partition of each of those rows.
 	groupStarts, groupEnds []int64
-	summarized             bool // whether the calls have read the summaries
+	summaries              *spanReader // nil until they have been read once
 
 	passedAt []int
 	out      *vector.Batch
@@ -136,11 +136,11 @@ func looksAround(n *plan.Window) bool {
 }
 
 func (w *windower) compute(slice plan.Slice) (err error) {
-	if w.node.Summaries != 0 && !w.summarized {
+	if w.node.Summaries != 0 && w.summaries == nil {
+		w.summaries = w.p.newSpanReader(w.p.env.Shuffle(w.node.Summaries))
 		if err := w.readSummaries(); err != nil {
 			return err
 		}
-		w.summarized = true
 	}
 	if err := w.open(slice.Source.First); err != nil {
 		return err

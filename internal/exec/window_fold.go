@@ -99,7 +99,8 @@ type monoidFolder[S any] struct {
 	// keep, if states point at text, copies the text of those that some requests name.
 	keep func(states []S, requests []int32) error
 
-	loaded []S
+	loaded    []S
+	summaries []S // by page, unless they point at text
 }
 
 func foldWith[S any](f *windowFunction, m *monoid[S]) *monoidFolder[S] {
@@ -207,28 +208,49 @@ func (m *monoidFolder[S]) mergeSummaries(wholes *wholePages[S], first, end int) 
 		return nil
 	}
 	state := []S{m.empty}
-	var best []byte // of text, the copy of the best so far
-	err = m.f.w.eachSummary(func(b *vector.Batch) error {
-		loaded := vector.Sized(&m.loaded, b.Rows)
-		m.loadAll(loaded, b.Columns[plan.SummaryAt(m.f.number, plan.SummaryState)])
-		for i, number := range b.Columns[0].Ints {
-			if int(number) >= first && int(number) < end {
-				m.merge(&state[0], &loaded[i])
-			}
-		}
-		if text, ok := any(&state[0]).(*textState); ok && len(*text) > 0 {
-			best = append(best[:0], *text...)
-			*text = best
-		}
-		return nil
-	})
-	if err == nil && m.keep != nil {
-		err = m.keep(state, vector.AllRows(1))
+	if m.keep != nil {
+		err = m.mergeTexts(state, first, end)
+	} else if m.summaries == nil {
+		m.summaries = make([]S, len(m.f.w.starts))
+		err = m.eachSummary(func(page int, state *S) { m.summaries[page] = *state })
+	}
+	for page := first; page < end && m.keep == nil; page++ {
+		m.merge(&state[0], &m.summaries[page])
 	}
 	if wholes.state = state[0]; len(wholes.known) < mostKnown {
 		wholes.known[wholes.pages] = wholes.state
 	}
 	return err
+}
+
+func (m *monoidFolder[S]) eachSummary(visit func(page int, state *S)) error {
+	return m.f.w.eachSummary(func(b *vector.Batch) error {
+		loaded := vector.Sized(&m.loaded, b.Rows)
+		m.loadAll(loaded, b.Columns[plan.SummaryAt(m.f.number, plan.SummaryState)])
+		for i, page := range b.Columns[0].Ints {
+			visit(int(page), &loaded[i])
+		}
+		return nil
+	})
+}
+
+// mergeTexts reads the summaries afresh, since strings may be too large to keep one for each page.
+func (m *monoidFolder[S]) mergeTexts(state []S, first, end int) error {
+	var best []byte
+	text := any(&state[0]).(*textState)
+	err := m.eachSummary(func(page int, summary *S) {
+		if page < first || page >= end {
+			return
+		}
+		if m.merge(&state[0], summary); len(*text) > 0 {
+			best = append(best[:0], *text...)
+			*text = best
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return m.keep(state, vector.AllRows(1))
 }
 
 // within returns the rows of a page that a row's reach covers.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/rows"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -32,12 +33,12 @@ func (pg *page) len() int { return pg.rows.Rows }
 
 // A pager loads and sorts a window's pages, and keeps the last few.
 type pager struct {
-	p       *Pipeline
-	node    *plan.Window
-	read    []plan.Column // by the calls
-	starts  []int64       // the position of each page, and then the end
-	sorter  *rowSorter
-	readers map[int]*spanReader
+	p      *Pipeline
+	node   *plan.Window
+	read   []plan.Column // by the calls
+	starts []int64       // the position of each page, and then the end
+	sorter *rowSorter
+	reader *spanReader
 	// sorts is false if no call needs the order of a page's rows. Shared says that other tasks may read this one's page.
 	sorts, shared bool
 
@@ -49,10 +50,13 @@ type pager struct {
 func (p *Pipeline) newPager(n *plan.Window) *pager {
 	input := n.Input.Columns()
 	g := &pager{
-		p: p, node: n, read: n.CallInputs(), starts: []int64{0}, readers: map[int]*spanReader{},
+		p: p, node: n, read: n.CallInputs(), starts: []int64{0},
 		sorter: newRowSorter(p.mem, newOrder(input, n.Keys()), 0),
 		sorts:  n.Step == plan.Compute || summariesNeedOrder(n), shared: looksAround(n),
 	}
+	first := p.env.Shuffle(n.Input.(*plan.Shuffled).ID)
+	g.reader = &spanReader{p: p, shuffle: first, reader: first.NewReader(exchange.Range{})}
+	p.onClose(func() { g.reader.reader.Close() })
 	g.sorter.groupKeys = len(n.Partition)
 	for i, pg := range n.Pages {
 		g.starts = append(g.starts, g.starts[i]+pg.Rows)
@@ -97,11 +101,14 @@ func (g *pager) page(number int) (pg *page, err error) {
 	return pg, err
 }
 
-func (g *pager) reader(exchange int) *spanReader {
-	if g.readers[exchange] == nil {
-		g.readers[exchange] = g.p.newSpanReader(g.p.env.Shuffle(exchange))
+// readerOf keeps one reader open at a time, since each holds a block.
+func (g *pager) readerOf(id int) *spanReader {
+	s := g.p.env.Shuffle(id)
+	if g.reader.shuffle != s {
+		g.reader.reader.Close()
+		g.reader.shuffle, g.reader.reader = s, s.NewReader(exchange.Range{})
 	}
-	return g.readers[exchange]
+	return g.reader
 }
 
 func (g *pager) load(pg *page, number int) error {
@@ -111,7 +118,7 @@ func (g *pager) load(pg *page, number int) error {
 	pg.text.Clear()
 	pg.values.Clear()
 	count := int(described.Rows)
-	keeper := *g.reader(described.Exchange)
+	keeper := *g.readerOf(described.Exchange)
 	keeper.allocText = func(size int) ([]byte, error) { return pg.text.Alloc(mem, size) }
 	order, noOrder := pg.order.Scratch(mem, count)
 	breaks, noBreaks := pg.breaks.Scratch(mem, count)

@@ -69,7 +69,7 @@ func (f *windowFunction) bounds() [2]plan.Bound { return [2]plan.Bound{f.Frame.S
 func (w *windower) eachSummary(next Consumer) error {
 	// They are no part of what the task counts as its input.
 	defer func(rows, bytes int64) { w.p.RowsIn, w.p.BytesIn = rows, bytes }(w.p.RowsIn, w.p.BytesIn)
-	return w.reader(w.node.Summaries).read(plan.Span{End: 1}, next)
+	return w.summaries.read(plan.Span{End: 1}, next)
 }
 
 // readSummaries keeps all of the summaries but the aggregates' states, which may be large.

@@ -110,7 +110,7 @@ func (c *windowCutter) divide(ctx context.Context, large ...aqe.Range) (ranges [
 	if err != nil {
 		return nil, err
 	}
-	continued := s.ContinuedGroups()
+	continued := s.DropBounds()
 	for i, size := range s.Measured.Partitions {
 		r := aqe.Range{Size: size, Exchange: s.Node.ID, Partition: i, Group: large[0].Group, Tied: i%4 == 2}
 		if i%4 == 1 && !continued[i/4] {
