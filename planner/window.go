@@ -68,6 +68,10 @@ func (p *planner) cutWindow(n *plan.Window) plan.Node {
 	if p.joinsTotals(n) {
 		return p.place(p.withTotals(n), n.Columns())
 	}
+	if len(n.Partition) == 0 && len(n.Order) > 0 && n.Top > 0 && n.TopBy == plan.RowNumber {
+		first := &plan.Limit{Input: &plan.Sort{Input: n.Input, Keys: n.Order}, Count: min(n.Top, plan.NoLimit)}
+		return n.With(p.exchange(plan.Exchange{Input: p.cut(first)}))
+	}
 	return p.exchangeForWindow(n, p.cut(n.Input))
 }
 

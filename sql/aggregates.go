@@ -135,7 +135,7 @@ func ofType(f plan.AggregateFunc, usual types.Type) aggregateBinder {
 		if arg.Type == types.Null {
 			arg = plan.NullOf(usual)
 		}
-		if arg.Type != usual && !(usual.IsInteger() && arg.Type.IsInteger()) {
+		if arg.Type != usual && (!usual.IsInteger() || !arg.Type.IsInteger()) {
 			return nil
 		}
 		return u.call(f, arg, arg.Type)

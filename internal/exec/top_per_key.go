@@ -9,14 +9,14 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-// trialRows is how many rows judge a topPerKey whose table is full.
+// trialRows is how many rows judge a topPerKey.
 const trialRows = 64 << 10
 
 // A topPerKey drops rows that cannot be among the first of their partition. It stores no row: for each key it
 // keeps the leading digits of the best so far, and a row with a worse digit than all of those ranks after them.
 //
-// Once its table is full it learns no more keys, and so keeps the hot ones, which came early. If that drops too
-// little, it pauses, and then starts afresh.
+// Once its table is full it learns no more keys, and so keeps the hot ones, which came early. If it drops too
+// little, it pauses, and empties a full table. A batch in which many rows tie on that digit is sorted as well.
 type topPerKey struct {
 	p        *Pipeline
 	node     *plan.Window
@@ -29,9 +29,12 @@ type topPerKey struct {
 	maxBytes int64
 	best     memory.Array[uint64] // top digits for each group, rising
 
-	seen, dropped        int // since the table filled, or was last judged
+	seen, passed         int // since it was last judged
 	pauseRows, lastPause int
-	numbered             int64
+	numbered             int64 // rows so far, if there is no order
+
+	sorter   *rowSorter
+	unsorted int // batches to go, after a sort that dropped little
 
 	keys    []*vector.Vector
 	groups  []int32
@@ -45,7 +48,8 @@ func (p *Pipeline) newTopPerKey(n *plan.Window, next Consumer) *topPerKey {
 	return &topPerKey{
 		p: p, node: n, next: next, table: newGroupTable(p.mem, plan.Kinds(n.Partition), p.env.Seed),
 		keyAt: plan.Positions(columns, n.Partition), order: newOrder(columns, n.Order), picker: newPicker(columns, columns),
-		top: int(n.Top), maxKeys: int(min(maxCombinedGroups, maxBytes/8/n.Top)), maxBytes: maxBytes,
+		sorter: newRowSorter(p.mem, newOrder(columns, n.Keys()), len(columns)),
+		top:    int(n.Top), maxKeys: int(min(maxCombinedGroups, maxBytes/8/n.Top)), maxBytes: maxBytes,
 	}
 }
 
@@ -62,16 +66,51 @@ func (t *topPerKey) push(b *vector.Batch) error {
 	} else if err := t.learn(groups); err != nil {
 		return err
 	}
-	kept := t.choose(b, groups)
-	if full {
-		if err := t.judge(b.Rows, b.Rows-len(kept)); err != nil {
-			return err
+	kept, ties := t.choose(b, groups)
+	var err error
+	switch t.seen, t.unsorted = t.seen+b.Rows, t.unsorted-1; {
+	case len(kept) == 0:
+	case t.unsorted < 0 && 8*ties > b.Rows && len(t.order.keys) > 0:
+		err = t.pushFirst(t.picker.pick(b, kept))
+	default:
+		err = t.pass(t.picker.pick(b, kept))
+	}
+	if err != nil || t.seen < trialRows {
+		return err
+	}
+	return t.judge(full)
+}
+
+func (t *topPerKey) pass(b *vector.Batch) error {
+	t.passed += b.Rows
+	return t.next(b)
+}
+
+// pushFirst passes on the rows that are the first of their partition within one batch, by all of the keys.
+func (t *topPerKey) pushFirst(b *vector.Batch) error {
+	const pausedBatches = 32
+	s := t.sorter
+	clear(vector.Sized(&s.breaks, b.Rows))
+	s.breaks[0], s.groupKeys = newGroup, len(t.keyAt)
+	entries, err := s.sort(b)
+	if err != nil {
+		return err
+	}
+	var n, start, rank int
+	for i, e := range entries {
+		switch kind := s.breaks[i]; {
+		case kind == newGroup:
+			start, rank = i, 1
+		case t.node.TopBy == plan.DenseRank:
+			rank += vector.Bit(kind == newPeers)
+		case t.node.TopBy == plan.RowNumber || kind == newPeers:
+			rank = i - start + 1
 		}
+		entries[n] = e
+		n += vector.Bit(rank <= t.top)
 	}
-	if len(kept) == 0 {
-		return nil
-	}
-	return t.next(t.picker.pick(b, kept))
+	t.unsorted = pausedBatches * vector.Bit(4*n > 3*b.Rows)
+	return s.emit(b, entries[:n], t.pass)
 }
 
 // learn sets each row's group. Keys past the most that there is room for stay absent.
@@ -87,8 +126,9 @@ func (t *topPerKey) learn(groups []int32) error {
 	return nil
 }
 
-// choose returns the rows to keep. All of a batch improve on the best before any is judged, which matters if they come worst first.
-func (t *topPerKey) choose(b *vector.Batch, groups []int32) []int32 {
+// choose returns the rows to keep, and how many of them tie with the worst of the best.
+// All of a batch improve on the best before any is judged, which matters if they come worst first.
+func (t *topPerKey) choose(b *vector.Batch, groups []int32) (_ []int32, ties int) {
 	entries := vector.Sized(&t.entries, b.Rows)
 	if len(t.order.keys) > 0 {
 		leadingDigits(&t.entries, b.Columns[t.order.at[0]], t.order.keys[0])
@@ -108,6 +148,8 @@ func (t *topPerKey) choose(b *vector.Batch, groups []int32) []int32 {
 				continue
 			} else if digit < worst {
 				insertDigit(digits, digit, t.node.TopBy == plan.DenseRank)
+			} else {
+				ties++
 			}
 		}
 		kept[n] = int32(i)
@@ -119,7 +161,7 @@ func (t *topPerKey) choose(b *vector.Batch, groups []int32) []int32 {
 		kept[n] = i
 		n += vector.Bit(uint32(groups[i]) >= known || entries[i].digit <= best[(int(groups[i])+1)*t.top-1])
 	}
-	return kept[:n]
+	return kept[:n], ties
 }
 
 // insertDigit adds a digit that is below the last of some that rise.
@@ -136,17 +178,17 @@ func insertDigit(digits []uint64, digit uint64, distinct bool) {
 	}
 }
 
-func (t *topPerKey) judge(rows, dropped int) error {
-	if t.seen, t.dropped = t.seen+rows, t.dropped+dropped; t.seen < trialRows {
-		return nil
-	}
-	worthwhile := 8*t.dropped > t.seen
-	if t.seen, t.dropped = 0, 0; worthwhile {
+func (t *topPerKey) judge(full bool) error {
+	worthwhile := 8*t.passed < 7*t.seen
+	if t.seen, t.passed = 0, 0; worthwhile {
 		t.lastPause = 0
 		return nil
 	}
-	// The first time there is no pause, since the keys may come in clusters.
-	t.pauseRows, t.lastPause = t.lastPause, min(max(2*t.lastPause, firstPauseRows), maxPauseRows)
+	// The first time there is no pause, since the keys may come in clusters, or be many and yet to repeat.
+	t.pauseRows, t.lastPause = t.lastPause, min(max(2*t.lastPause, trialRows), maxPauseRows)
+	if !full {
+		return nil
+	}
 	t.best.Clear()
 	return t.table.clear(t.table.len())
 }

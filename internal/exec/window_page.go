@@ -81,7 +81,7 @@ func (g *pager) open(number int) (err error) {
 	if g.own, err = g.page(number); err != nil {
 		return err
 	}
-	if described := g.node.Pages[number]; g.node.Step == plan.Compute && described.Span.EndRow == 0 && !(g.shared && described.IsCut()) {
+	if described := g.node.Pages[number]; g.node.Step == plan.Compute && described.Span.EndRow == 0 && (!g.shared || !described.IsCut()) {
 		g.p.env.Shuffle(described.Exchange).Release(described.Span.First, described.Span.End)
 	}
 	return nil
@@ -129,10 +129,10 @@ func (g *pager) load(pg *page, number int) error {
 		return err
 	}
 	clear(breaks)
-	switch first, _ := g.tiedPages(number); {
-	case number == described.First:
+	switch first, _ := g.tiedPages(number); number {
+	case described.First:
 		breaks[0] = newGroup
-	case number == first:
+	case first:
 		breaks[0] = newPeers
 	}
 	if g.sorts && !described.Tied {
