@@ -82,7 +82,7 @@ func (p *planner) placeStrings(n *plan.Aggregate, calls []*plan.AggregateCall, i
 	for _, call := range calls {
 		ends.Calls = append(ends.Calls, plan.WindowCall{
 			Func: plan.FrameAggregate, Aggregate: plan.Sum, Arg: sized.Column(function.ByteCount(call.Arg.Ref())),
-			Frame: plan.Frame{End: plan.Bound{Unit: plan.ByRows}}, Output: p.ids.NewColumn("end", types.HugeInt),
+			Frame: plan.UpToRow(), Output: p.ids.NewColumn("end", types.HugeInt),
 		})
 		call.Order = nil
 	}

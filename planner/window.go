@@ -33,6 +33,13 @@ func pushThroughWindow(n *plan.Window, conditions []*plan.Expr) plan.Node {
 		// Equal floats may be spelled apart: 0.0 and -0.0.
 		return e.Within(n.Partition) && !mayFail(e) && !e.Any(func(part *plan.Expr) bool { return part.Type.IsFloat() })
 	})
+	if present, ok := passedOver(n, conditions); ok {
+		for _, e := range above {
+			if e.Within(n.Input.Columns()) && !mayFail(e) {
+				below = append(below, plan.Test(plan.Or, plan.NotNull(present.Ref()), e))
+			}
+		}
+	}
 	pushed := *n
 	pushed.Input = pushFilters(n.Input, below)
 	if !slices.ContainsFunc(n.Calls, func(c plan.WindowCall) bool { return !c.Func.IsRanking() }) {
@@ -43,6 +50,14 @@ func pushThroughWindow(n *plan.Window, conditions []*plan.Expr) plan.Node {
 		}
 	}
 	return plan.Where(&pushed, above...)
+}
+
+// passedOver returns the column that is NULL in all the rows that some conditions keep, if the window's calls pass over
+// such rows. They then change no result but their own, as the left rows of an ASOF join do not.
+func passedOver(n *plan.Window, conditions []*plan.Expr) (present plan.Column, ok bool) {
+	present = n.Calls[0].Present
+	return present, slices.ContainsFunc(conditions, plan.Test(plan.IsNull, present.Ref()).Same) &&
+		!slices.ContainsFunc(n.Calls, func(c plan.WindowCall) bool { return !c.FillsForward() || c.Present != present })
 }
 
 // rankLimit returns the greatest value of one of a window's calls for which a condition can hold, or zero.

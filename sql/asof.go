@@ -56,18 +56,27 @@ func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions 
 		{Column: add(time.String(), time, nearest.Args[1]), Descending: nearest.Op.Accepts(-1), NullsFirst: true},
 		{Column: isRight, NullsFirst: !nearest.Op.Accepts(0)},
 	}
+	// A column that is a key already is not carried twice.
+	carry := func(side int, c plan.Column) plan.Column {
+		if at := slices.IndexFunc(exprs[side], c.Ref().Same); at >= 0 {
+			return output[at]
+		}
+		values := []*plan.Expr{plan.NullOf(c.Type), plan.NullOf(c.Type)}
+		values[side] = c.Ref()
+		return add(c.Name, values[0], values[1])
+	}
 	result := &plan.Project{Output: slices.Clone(left.Columns())}
 	for _, c := range left.Columns() {
-		result.Exprs = append(result.Exprs, add(c.Name, c.Ref(), plan.NullOf(c.Type)).Ref())
+		result.Exprs = append(result.Exprs, carry(0, c).Ref())
 	}
 	latest := func(c plan.Column) *plan.Expr {
-		call := plan.WindowCall{Func: plan.LastValue, Arg: c, Present: isRight, Frame: plan.Frame{End: plan.Bound{Unit: plan.ByRows}}, Output: b.ids.NewColumn(c.Name, c.Type)}
+		call := plan.WindowCall{Func: plan.LastValue, Arg: c, Present: isRight, Frame: plan.UpToRow(), Output: b.ids.NewColumn(c.Name, c.Type)}
 		window.Calls = append(window.Calls, call)
 		return call.Output.Ref()
 	}
 	if kind.EmitsPairs() {
 		for _, c := range right.Columns() {
-			result.Output, result.Exprs = append(result.Output, c), append(result.Exprs, latest(add(c.Name, plan.NullOf(c.Type), c.Ref())))
+			result.Output, result.Exprs = append(result.Output, c), append(result.Exprs, latest(carry(1, c)))
 		}
 	}
 	kept := []*plan.Expr{plan.Test(plan.IsNull, isRight.Ref())}

@@ -92,7 +92,7 @@ func (g *generator) windowCall(partition string) string {
 		return over(pick(g, "row_number()", "ntile(7)", "ntile(id % 900 + 1)", "lag("+x+distance+nulls+")", "lead("+x+distance+nulls+")"), total)
 	case 2:
 		call := pick(g, "first_value("+x, "last_value("+x, "nth_value("+x+", 3", "nth_value("+x+", id % 60 + 1") + nulls + ")"
-		return over(call, total+pick(g, "", g.frame("ROWS", ""), g.frame("GROUPS", "")))
+		return over(call, total+pick(g, "", " ROWS UNBOUNDED PRECEDING", g.frame("ROWS", ""), g.frame("GROUPS", "")))
 	case 3:
 		return over(g.aggregateCall(true), pick(g, "", tied, total))
 	case 4:

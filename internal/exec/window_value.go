@@ -118,6 +118,9 @@ func (f *windowFunction) fillDefaults(out *vector.Vector, targets []int64, dista
 // pick computes the functions that take the value of one row of their frame.
 func (f *windowFunction) pick(out *vector.Vector) error {
 	w := f.w
+	if f.FillsForward() && f.counted != nil {
+		return f.fillForward(out)
+	}
 	parts, err := f.frame()
 	if err != nil {
 		return err
@@ -150,6 +153,25 @@ func (f *windowFunction) pick(out *vector.Vector) error {
 		return err
 	}
 	return f.fetch(out, targets)
+}
+
+// fillForward is pick for the latest row so far that is not passed over, in one pass.
+func (f *windowFunction) fillForward(out *vector.Vector) error {
+	w, c := f.w, f.counted
+	targets, carried := take[int64](&w.scratch, w.own.len()), []int64{-1}
+	if w.isCut() && c.countAt(w.own) > c.before[w.node.Pages[w.own.number].First] {
+		carried[0] = c.countAt(w.own) - 1
+		if err := c.find(carried); err != nil {
+			return err
+		}
+	}
+	latest, present := carried[0], w.own.values.Columns[c.column]
+	for i, kind := range w.own.breaks.Items[:w.to] {
+		// Either mask is all ones or all zeros, and -1 stands for no row.
+		latest = max(latest|-int64(vector.Bit(kind == newGroup)), (w.own.start+int64(i))|-int64(vector.Bit(present.IsNull(i))))
+		targets[i] = latest
+	}
+	return f.fetch(out, targets[w.from:w.to])
 }
 
 // fetch sets each row to the argument at a position, or to NULL if that is negative.

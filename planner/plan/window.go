@@ -70,6 +70,14 @@ type WindowCall struct {
 	Output  Column
 }
 
+// UpToRow is the frame from the start of the partition through the current row.
+func UpToRow() Frame { return Frame{End: Bound{Unit: ByRows}} }
+
+// FillsForward reports whether the call takes the latest row so far that it does not pass over.
+func (c WindowCall) FillsForward() bool {
+	return c.Func == LastValue && c.Present.ID != 0 && c.Frame == UpToRow()
+}
+
 // An Operand is a column or, if that is not set, a constant.
 type Operand struct {
 	Column Column
