@@ -58,7 +58,7 @@ func stage(path string, policy Policy) (_ *staging, err error) {
 func resolve(path string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 		if resolved, err = filepath.EvalSymlinks(cmp.Or(parent, ".")); err != nil {
 			return "", fmt.Errorf("cannot write %s: %w", path, err)
 		}
