@@ -70,7 +70,9 @@ func TestTraitsHoldForAwkwardValues(t *testing.T) {
 	// The binder binds some functions of nested values itself, so Call never sees them.
 	for _, f := range nestedFunctions() {
 		for _, d := range f.definitions {
-			names = slices.DeleteFunc(names, func(name string) bool { return len(definitions()[name]) == 1 && slices.Contains(strings.Fields(d.names), name) })
+			names = slices.DeleteFunc(names, func(name string) bool {
+				return len(definitions()[name]) == 1 && slices.Contains(strings.Fields(d.names), name)
+			})
 		}
 	}
 	arguments := rapid.SliceOfN(awkwardConstants(), 0, 3)
