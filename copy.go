@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/shufsql/shufsql/arrowio"
-	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/folder"
 	"github.com/shufsql/shufsql/internal/temp"
@@ -74,7 +73,7 @@ func (x *execution) reserveFor(output *arrowio.Output) (release func(), err erro
 }
 
 func (x *execution) writeFolder(command *sql.Copy, target *copyTarget, produce func(sink) error) error {
-	disk := exchange.NewDisk(x.engine.options.SpillDirs, x.settings.maxSpillBytes)
+	disk := x.newDisk()
 	w := &folder.Writer{
 		Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Adaptive: x.adaptive(),
 		Storage: temp.Storage{Pool: x.engine.pool, Disk: disk, BufferBytes: x.budget.bufferBytes},

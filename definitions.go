@@ -134,6 +134,7 @@ func (x *execution) create(create *sql.Create) error {
 }
 
 func (x *execution) insert(table *temp.Table, query *sql.Query) (err error) {
+	x.gauges.follow(x.engine.storage.Disk)
 	x.rowsAffected, err = table.Insert(func(in *temp.Insertion) error { return x.query(query, in.Write) })
 	return err
 }

@@ -32,6 +32,7 @@ type execution struct {
 	budget   budget
 	names    *namespace
 
+	gauges       *gauges
 	profile      *Profile
 	rowsAffected int64
 }
@@ -65,7 +66,7 @@ func (e *Engine) begin(ctx context.Context) (*execution, error) {
 		return nil, ErrClosed
 	}
 	e.running.Add(1)
-	x := &execution{engine: e, settings: e.settings, budget: e.budget, profile: &Profile{Stages: []*profile.Stage{}}}
+	x := &execution{engine: e, settings: e.settings, budget: e.budget, gauges: newGauges(ctx), profile: &Profile{Stages: []*profile.Stage{}}}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.unwatch = context.AfterFunc(e.closing, func() { x.cancel(ErrClosed) })
 	x.names = &namespace{catalog: e.newCatalog(x.ctx), definitions: &e.definitions, seen: map[string]*seen{}}
@@ -75,6 +76,7 @@ func (e *Engine) begin(ctx context.Context) (*execution, error) {
 // end frees what the statement holds, and returns err or else its own.
 func (x *execution) end(err error) error {
 	defer x.engine.running.Done()
+	defer x.gauges.end(x.profile)
 	x.unwatch()
 	x.cancel(nil)
 	return cmp.Or(err, x.names.release())
@@ -163,11 +165,15 @@ func (x *execution) prepare(columns int) (*exec.Env, sched.Config) {
 			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
 			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(adaptive.Disabled, aqe.CombineRule),
 		},
-		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: exchange.NewDisk(e.options.SpillDirs, s.maxSpillBytes), Tables: x.names.tables,
+		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: x.newDisk(), Tables: x.names.tables, RowsRead: &x.gauges.rowsRead,
 	}
 	return env, sched.Config{
-		Adaptive: adaptive, Admission: e.admission, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
+		Adaptive: adaptive, Admission: e.admission, Meter: &x.gauges.stages, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
 	}
+}
+
+func (x *execution) newDisk() *exchange.Disk {
+	return x.gauges.follow(exchange.NewDisk(x.engine.options.SpillDirs, x.settings.maxSpillBytes))
 }
 
 func (x *execution) adaptive() aqe.Settings {

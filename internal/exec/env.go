@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -39,6 +40,8 @@ type Env struct {
 	Memory *memory.Account
 	Disk   *exchange.Disk
 	Tables []*arrowio.Table
+	// RowsRead counts the rows of tables and series as they are read.
+	RowsRead *atomic.Int64
 
 	shuffles map[int]*Shuffle
 }

@@ -14,6 +14,7 @@ func (p *Pipeline) generate(columns int, fill func(b *vector.Batch, first int64)
 		for first := s.Source.FirstRow; first < s.Source.EndRow && p.ctx.Err() == nil; first += int64(b.Rows) {
 			b.Rows = int(min(s.Source.EndRow-first, int64(p.env.BatchRows)))
 			p.RowsIn += int64(b.Rows)
+			p.env.RowsRead.Add(int64(b.Rows))
 			if err := fill(b, first); err != nil {
 				return err
 			}

@@ -69,6 +69,7 @@ func (s *scan) readPart() error {
 		}
 		err = s.readBatch(n)
 		s.p.RowsIn += int64(n)
+		s.p.env.RowsRead.Add(int64(n))
 		s.p.Scan += time.Since(start)
 		if err == nil && s.out.Rows > 0 {
 			err = s.next(&s.out)

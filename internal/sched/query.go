@@ -20,6 +20,7 @@ import (
 type Config struct {
 	Adaptive  aqe.Settings
 	Admission *Admission
+	Meter     *Meter
 	Threads   int
 	// ResultBytes bounds the results that wait, on the Go heap, for their turn to be read.
 	ResultBytes int64

@@ -44,8 +44,10 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.output, s.endTurn = output, func() {}
+	tasks := len(slices.Concat(s.fragment.waves...))
+	s.q.Meter.beginStage(tasks)
 	// A stage of one task needs little, and so a small query never queues.
-	if len(slices.Concat(s.fragment.waves...)) > 1 {
+	if tasks > 1 {
 		if s.endTurn, err = s.q.Admission.await(ctx); err != nil {
 			return err
 		}
@@ -61,6 +63,7 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 				if err := s.runTask(ctx, w, plan.Task{Fragment: s.fragment.node, Slices: wave[i]}, number); err != nil {
 					return err
 				}
+				s.q.Meter.endTask()
 			}
 			return nil
 		})
