@@ -107,11 +107,14 @@ func (g *gridPlanner) saltDecision(loads []load, total float64) Decision {
 		if key.buildRows > key.probeRows {
 			holder = g.build
 		}
-		return SaltRule.decide(g.settings.Allows(SaltRule),
+		value := holder.Spell(key.hash)
+		decision := SaltRule.decide(g.settings.Allows(SaltRule),
 			"key %s holds %.0f%% of %s probe rows and %.0f%% of %s build rows, and its partition makes about %s pairs; "+
 				"it is cut into %d build chunks by %d probe ranges (%d hot partitions become %d slices)",
-			holder.Spell(key.hash), min(percent(key.probeRows, g.probe.Rows), 100), countOf(g.probe.Rows),
+			value, min(percent(key.probeRows, g.probe.Rows), 100), countOf(g.probe.Rows),
 			min(percent(key.buildRows, g.build.Rows), 100), countOf(g.build.Rows), countOf(c.worst.pairs), c.chunks, c.ranges, c.partitions, c.slices)
+		decision.Key = value
+		return decision
 	}
 	if !g.settings.Allows(SaltRule) {
 		return SaltRule.disabled()

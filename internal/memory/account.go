@@ -99,6 +99,13 @@ func (a *Account) count(size int) {
 	}
 }
 
+// UsedBytes returns what a and its children hold now.
+func (a *Account) UsedBytes() int64 {
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	return a.usedBytes
+}
+
 // PeakBytes returns the most that a and its children have held at once.
 func (a *Account) PeakBytes() int64 {
 	a.pool.mu.Lock()

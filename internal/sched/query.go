@@ -5,7 +5,6 @@ package sched
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -33,6 +32,7 @@ type query struct {
 	ids     *plan.IDs
 	env     *exec.Env
 	profile *profile.Profile
+	history *history
 
 	sharedBytes map[int]int64          // of each live shared table or filter, by its exchange
 	writers     map[int]*profile.Stage // by exchange
@@ -44,22 +44,20 @@ type query struct {
 // Run gives each batch of the plan's result to yield, in order, and closes env.
 // It returns a profile even if it fails.
 func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, config Config, yield func(arrow.RecordBatch) error) (*profile.Profile, error) {
-	start := time.Now()
 	q := &query{
 		Config: config, ids: ids, env: env, profile: &profile.Profile{Stages: []*profile.Stage{}},
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
-		kept: map[int]keptRows{}, recursions: map[int]*recursion{},
+		kept: map[int]keptRows{}, recursions: map[int]*recursion{}, history: startHistory(env),
 	}
 	err := guard.Run(func() error { return q.stream(ctx, root, exec.Schema(root.Columns()), yield) })
 	for id := range q.sharedBytes {
 		defer q.unshare(id)
 	}
 	q.recordCosts()
-	q.profile.PeakMemoryBytes = env.Memory.PeakBytes()
 	if err = errors.Join(err, env.Close()); err != nil {
 		q.profile.Error = err.Error()
 	}
-	q.profile.Seconds = time.Since(start).Seconds()
+	q.profile.Seconds = q.history.seconds()
 	return q.profile, err
 }
 

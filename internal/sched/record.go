@@ -1,6 +1,9 @@
 package sched
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -8,9 +11,11 @@ import (
 )
 
 // describe starts a stage's part of the profile.
-func describe(id int, f *fragment) *profile.Stage {
+func (q *query) describe(id int, f *fragment) *profile.Stage {
 	record := &profile.Stage{ID: id, Tasks: []profile.Task{}, Decisions: append([]aqe.Decision{}, f.decisions...)}
+	q.history.stages++
 	for _, n := range plan.Streamed(f.node) {
+		q.recordInputs(record, n)
 		text := n.String()
 		switch n := n.(type) {
 		case *plan.Scan:
@@ -28,7 +33,56 @@ func describe(id int, f *fragment) *profile.Stage {
 		}
 		record.Operators = append(record.Operators, text)
 	}
+	for _, s := range f.reads {
+		if _, isShared := q.history.builders[product{s.Node.ID, profile.Broadcast}]; !isShared {
+			q.addInput(record, s.Node.ID, profile.Consulted)
+		}
+	}
 	return record
+}
+
+// A product is an exchange's rows, in the form that some role needs.
+type product struct {
+	exchange int
+	role     profile.Role
+}
+
+func (q *query) recordInputs(record *profile.Stage, n plan.Node) {
+	switch n := n.(type) {
+	case *plan.Shuffled:
+		q.addInput(record, n.ID, profile.Streamed)
+	case *plan.Scan:
+		for _, filter := range n.KeyFilters {
+			q.addInput(record, filter.ID, profile.Filter)
+		}
+	case *plan.Join:
+		switch right := n.Right.(type) {
+		case *plan.Shuffled:
+			q.addInput(record, right.ID, profile.Built)
+		case *plan.Broadcast:
+			q.addInput(record, right.ID, profile.Broadcast)
+		}
+	case *plan.Build:
+		role := profile.Broadcast
+		if n.Filter {
+			role = profile.Filter
+		}
+		q.history.builders[product{n.Input.ID, role}] = record.ID
+	}
+}
+
+// addInput links a stage to the one that made what it reads, unless they are linked already.
+func (q *query) addInput(record *profile.Stage, exchange int, role profile.Role) {
+	input := profile.Input{Stage: cmp.Or(q.history.builders[product{exchange, role}], exchange), Role: role}
+	for _, r := range q.recursions {
+		// No stage writes the rows of all rounds.
+		if r.all.Node.ID == exchange && r.last != nil {
+			input.Stage = r.last.Node.ID
+		}
+	}
+	if !slices.ContainsFunc(record.Inputs, func(known profile.Input) bool { return known.Stage == input.Stage }) {
+		record.Inputs = append(record.Inputs, input)
+	}
 }
 
 func (q *query) recordCounters(record *profile.Stage, workers []exec.Counters) {
@@ -49,6 +103,12 @@ func (q *query) recordOutput(record *profile.Stage, s *exec.Shuffle) {
 	const mostKeys, leastShare = 5, 100
 	stats := s.Measured
 	record.ShuffleRows, record.ShuffleBytes = stats.Rows, stats.Bytes
+	if s.Node.Route == plan.ByRange || len(s.Node.Keys) > 0 {
+		record.PartitionRows = make([]int64, len(stats.Partitions))
+		for i, size := range stats.Partitions {
+			record.PartitionRows[i] = size.Rows
+		}
+	}
 	for _, hot := range stats.HotKeys[:min(len(stats.HotKeys), mostKeys)] {
 		// After a combiner, a key may come once from each worker without being hot.
 		if hot.Rows*leastShare >= stats.Rows && hot.Rows > int64(q.Threads) {
@@ -75,12 +135,14 @@ func (q *query) recordCosts() {
 		phases.Compress, phases.Write = costs.Compress.Seconds(), costs.Write.Seconds()
 		phases.Partition = max(costs.Partition.Seconds()-phases.Compress-phases.Write, 0)
 	}
-	q.profile.SpillBytes = q.env.Disk.WrittenBytes()
-	for _, record := range q.profile.Stages {
+	p := q.profile
+	p.SpillBytes, p.PeakMemoryBytes, p.Usage = q.env.Disk.WrittenBytes(), q.env.Memory.PeakBytes(), q.history.stop()
+	p.Threads, p.PoolBytes, p.OmittedStages = q.Threads, q.Adaptive.MemoryBytes, q.history.stages-len(p.Stages)
+	for _, record := range p.Stages {
 		phases := &record.Phases
 		for _, task := range record.Tasks {
 			phases.Compute += task.Seconds
 		}
-		phases.Compute = max(phases.Compute-phases.Scan-phases.Partition-phases.Compress-phases.Write-phases.Read, 0)
+		phases.Compute = max(phases.Compute-phases.Scan-phases.Partition-phases.Compress-phases.Write-phases.Read-phases.Output, 0)
 	}
 }

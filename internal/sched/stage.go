@@ -31,10 +31,15 @@ type stage struct {
 type worker struct {
 	pipeline *exec.Pipeline
 	task     int // its position among all of the stage's
+	number   int
+	output   time.Duration // spent handing rows over
 }
 
 func (q *query) newStage(id int, f *fragment) *stage {
-	s := &stage{q: q, fragment: f, workers: make([]worker, q.threadsFor(f)), record: describe(id, f)}
+	s := &stage{q: q, fragment: f, workers: make([]worker, q.threadsFor(f)), record: q.describe(id, f)}
+	for i := range s.workers {
+		s.workers[i].number = i
+	}
 	q.profile.Stages = append(q.profile.Stages, s.record)
 	return s
 }
@@ -104,6 +109,7 @@ func (s *stage) runTask(ctx context.Context, w *worker, task plan.Task, wave int
 	if w.pipeline == nil {
 		w.pipeline = exec.NewPipeline(ctx, s.q.env, task.Fragment, func(b *vector.Batch) error {
 			s.endTurn()
+			defer func(start time.Time) { w.output += time.Since(start) }(time.Now())
 			return s.output.put(ctx, w.task, b)
 		})
 	}
@@ -115,11 +121,12 @@ func (s *stage) runTask(ctx context.Context, w *worker, task plan.Task, wave int
 }
 
 func (s *stage) timed(w *worker, task profile.Task, run func() error) error {
-	before, start := w.pipeline.Counters, time.Now()
+	before, start := w.pipeline.Counters, s.q.history.seconds()
 	err := run()
 	after := w.pipeline.Counters
 	task.RowsIn, task.BytesIn, task.RowsOut = after.RowsIn-before.RowsIn, after.BytesIn-before.BytesIn, after.RowsOut-before.RowsOut
-	task.Seconds = time.Since(start).Seconds()
+	task.StartSeconds, task.Seconds, task.Worker = start, s.q.history.seconds()-start, w.number
+	s.q.history.sample()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.record.Tasks = append(s.record.Tasks, task)
@@ -131,6 +138,7 @@ func (s *stage) close() (err error) {
 	for _, w := range s.workers {
 		if w.pipeline != nil {
 			counters, err = append(counters, w.pipeline.Counters), errors.Join(err, w.pipeline.Close())
+			s.record.Phases.Output += w.output.Seconds()
 		}
 	}
 	s.q.recordCounters(s.record, counters)
