@@ -15,7 +15,7 @@ import (
 // Options say what a file runs against. The zero value is ready to use.
 type Options struct {
 	// Engine is what every configuration starts from. What it leaves unset is pinned, so that a test
-	// behaves alike on any machine: 256 MiB, two threads, parallelism 8 and hash_seed 1.
+	// behaves alike on any machine: 256 MiB, parallelism 8, hash_seed 1, and one thread by default but two in other configurations.
 	Engine shufsql.Options
 	// Tables gives the files, folders or globs of each table.
 	Tables map[string][]string

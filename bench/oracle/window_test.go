@@ -61,7 +61,8 @@ func (g *generator) aggregateCall(overFrames bool) string {
 		"string_agg(" + x + ", '-'" + order + ")", "string_agg(DISTINCT s, '' ORDER BY s DESC)", "list(" + x + order + ")", "avg(dt)",
 	}
 	call := pick(g, calls...)
-	if g.oneIn(4) && !(overFrames && (strings.HasPrefix(call, "first") || strings.HasPrefix(call, "last"))) {
+	picksByFrame := overFrames && (strings.HasPrefix(call, "first") || strings.HasPrefix(call, "last"))
+	if g.oneIn(4) && !picksByFrame {
 		call += " FILTER (WHERE " + pick(g, "b", "id % 50 = 0", "i > 0") + ")"
 	}
 	return call

@@ -25,24 +25,11 @@ func (p *Pipeline) compileAggregate(n *plan.Aggregate, next Consumer) {
 		p.compile(n.Input, a.push)
 		return
 	}
-	expand, ok := n.Input.(*plan.Expand)
-	if !ok {
-		p.compile(n.Input, p.newCombiner(n, 1, next))
+	if expand, ok := n.Input.(*plan.Expand); ok {
+		p.compile(expand.Input, p.newBranchCombiners(n, expand, next))
 		return
 	}
-	// One branch may combine well and another not at all, so each decides for itself.
-	var branches []Consumer
-	for _, exprs := range expand.Branches {
-		branches = append(branches, p.newProjection(expand.Input.Columns(), exprs, p.newCombiner(n, len(expand.Branches), next)))
-	}
-	p.compile(expand.Input, func(b *vector.Batch) error {
-		for _, push := range branches {
-			if err := push(b); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	p.compile(n.Input, p.newCombiner(n, 1, next))
 }
 
 // An aggregator emits each group of a slice once. If they outgrow its table, it sends partial
@@ -101,10 +88,7 @@ func (a *aggregator) finish() error {
 		return err
 	}
 	a.groups.free()
-	merge := &plan.Aggregate{Input: a.node, Keys: a.node.Keys}
-	for _, call := range a.node.Calls {
-		merge.Calls = append(merge.Calls, plan.AggregateCall{Func: call.Func.Merge(), Arg: call.Output, Output: call.Output})
-	}
+	merge := &plan.Aggregate{Input: a.node, Keys: a.node.Keys, Calls: plan.Merges(a.node.Calls)}
 	merger := &aggregator{p: a.p, node: merge, groups: a.p.newGrouper(merge), next: a.next, depth: a.depth + 1}
 	defer merger.groups.free()
 	return d.drain(func(r *spanReader, partition plan.Span) error {

@@ -84,7 +84,7 @@ func (t *groupTable) assign(groups []int32, keys []*vector.Vector) error {
 		clear(groups)
 		return t.keys.Resize(1)
 	}
-	if t.coded.suits(keys) {
+	if t.coded.combine(keys, len(groups)) {
 		return t.coded.assign(t, groups, keys)
 	}
 	return t.assignByHash(groups, keys)

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -63,5 +64,32 @@ func TestGroupTableTellsCollidingKeysApart(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestGroupTableFollowsIntegersAsTheirRangeWidens(t *testing.T) {
+	const null = 77
+	for _, batches := range [][][]int64{
+		{{null}, {math.MaxInt64, null}, {math.MinInt64, math.MaxInt64}},
+		{{5, 6, 5}, {0, null, 4}, {-3, 900, 0}, {1 << 40, 5, null}},
+	} {
+		table, groupOf := newGroupTable(memory.Heap{}, []types.Kind{types.IntKind}, 1), map[int64]int32{}
+		for _, batch := range batches {
+			keys, groups := intKeys(slices.Clone(batch)...), make([]int32, len(batch))
+			if at := slices.Index(batch, null); at >= 0 {
+				keys[0].SetValue(at, types.Value{Null: true})
+			}
+			if err := table.assign(groups, keys); err != nil {
+				t.Fatal(err)
+			}
+			for i, key := range batch {
+				if _, seen := groupOf[key]; !seen {
+					groupOf[key] = int32(len(groupOf))
+				}
+				if groups[i] != groupOf[key] {
+					t.Errorf("in %v, key %d went to group %d, want %d", batch, key, groups[i], groupOf[key])
+				}
+			}
+		}
 	}
 }

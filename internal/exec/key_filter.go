@@ -71,7 +71,8 @@ func (p *Pipeline) newKeyTest(f *keyFilter, keyAt []int) eval.Selector {
 		buf    []int32
 	)
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {
-		kept, n := vector.Sized(&buf, len(rows)), 0
+		var n int
+		kept := vector.Sized(&buf, len(rows))
 		if f.width > 0 {
 			n = f.selectExactly(kept, rows, b.Columns[keyAt[0]].Ints)
 		} else {

@@ -217,8 +217,12 @@ func (p *Pipeline) newExpansion(n *plan.Expand, next Consumer) Consumer {
 	for _, exprs := range n.Branches {
 		branches = append(branches, p.newProjection(n.Input.Columns(), exprs, next))
 	}
+	return toAll(branches)
+}
+
+func toAll(consumers []Consumer) Consumer {
 	return func(b *vector.Batch) error {
-		for _, push := range branches {
+		for _, push := range consumers {
 			if err := push(b); err != nil {
 				return err
 			}

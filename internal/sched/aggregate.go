@@ -71,10 +71,7 @@ func (q *query) preAggregate(ctx context.Context, f *fragment, partial *plan.Agg
 		rows := float64(max(size.Rows, 1))
 		x := plan.Exchange{Input: side, ID: q.newID(), Keys: side.Keys, Rows: rows, MaxRows: rows, RowBytes: float64(size.Bytes) / rows}
 		// Each group must come out once, since the pairs grow with the square of what a combiner repeats.
-		whole := &plan.Aggregate{Input: new(x), Keys: side.Keys}
-		for _, call := range side.Calls {
-			whole.Calls = append(whole.Calls, plan.AggregateCall{Func: call.Func.Merge(), Arg: call.Output, Output: call.Output})
-		}
+		whole := &plan.Aggregate{Input: new(x), Keys: side.Keys, Calls: plan.Merges(side.Calls)}
 		x.Input, x.ID, x.Keys, x.Nulls = whole, q.newID(), keys, plan.DropNulls
 		return &x
 	})

@@ -65,6 +65,15 @@ func (f AggregateFunc) Merge() AggregateFunc {
 	return f
 }
 
+// Merges returns the calls that combine partial results of some calls, which keep their columns.
+func Merges(calls []AggregateCall) []AggregateCall {
+	merges := make([]AggregateCall, len(calls))
+	for i, call := range calls {
+		merges[i] = AggregateCall{Func: call.Func.Merge(), Arg: call.Output, Output: call.Output}
+	}
+	return merges
+}
+
 // NeedsValues reports whether f needs each of its values, rather than a state of fixed size.
 func (f AggregateFunc) NeedsValues() bool { return f >= Concat }
 
