@@ -119,7 +119,8 @@ func Open(options Options) (*Engine, error) {
 	}
 	options.SpillDirs = slices.Clone(options.SpillDirs)
 	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads), tables: map[string]registration{}}
-	e.pool, e.admission = memory.NewPool(e.budget.poolBytes), sched.NewAdmission()
+	e.pool = memory.NewPool(e.budget.poolBytes)
+	e.admission = sched.NewAdmission(e.pool, e.budget.threads)
 	e.writers = semaphore.NewWeighted(e.budget.poolBytes / writersShare)
 	for _, key := range slices.Sorted(maps.Keys(options.Settings)) {
 		if err := e.Set(key, options.Settings[key]); err != nil {

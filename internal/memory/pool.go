@@ -53,6 +53,20 @@ func (p *Pool) UsedBytes() int64 {
 	return p.usedBytes
 }
 
+// LimitBytes returns the most that may be allocated.
+func (p *Pool) LimitBytes() int64 { return p.limitBytes }
+
+// PinnedBytes returns about how much is allocated and cannot be spilled.
+func (p *Pool) PinnedBytes() int64 {
+	p.mu.Lock()
+	pinned, spillers := p.usedBytes, slices.Clone(p.spillers)
+	p.mu.Unlock()
+	for _, s := range spillers {
+		pinned -= s.HeldBytes()
+	}
+	return pinned
+}
+
 // Register lets the pool ask s to spill, until the returned function is called.
 func (p *Pool) Register(s Spiller) (unregister func()) {
 	p.mu.Lock()

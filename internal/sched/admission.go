@@ -1,31 +1,61 @@
 package sched
 
 import (
-	"context"
 	"sync"
+	"sync/atomic"
+
+	"github.com/shufsql/shufsql/internal/memory"
 )
 
 // Admission is what the queries of one engine share, so that together they stay within its memory.
+//
+// Memory is planned as one share for each thread. So a worker needs a seat for as long as it has
+// operators, and however many queries run, there are only as many seats as threads.
 type Admission struct {
-	// turn is held by the one stage that may use all threads and their shares of memory. A stage
-	// gives it up once it has a row for its reader, so no reader can make another query wait.
-	turn chan struct{}
+	pool *memory.Pool
+	// Stages that need little have seats of their own, so that a small query never queues behind a large one.
+	large, small lane
+
+	outside     atomic.Int64 // calls of the host's code that are under way
+	queuedBytes atomic.Int64 // of results that wait to be read
 
 	mu          sync.Mutex
 	sharedBytes int64 // in shared tables and filters
+	parkedBytes int64 // in the operators of workers that left their seats to wait for a reader
 }
 
 // NewAdmission returns the admission of an idle engine.
-func NewAdmission() *Admission { return &Admission{turn: make(chan struct{}, 1)} }
+func NewAdmission(pool *memory.Pool, threads int) *Admission {
+	const bytesPerSmallSeat = 64 << 20
+	a := &Admission{pool: pool}
+	a.large.open(a, threads)
+	a.small.open(a, max(threads, int(pool.LimitBytes()/bytesPerSmallSeat)))
+	return a
+}
 
-// await waits for the turn. The function that it returns may be called any number of times.
-func (a *Admission) await(ctx context.Context) (release func(), err error) {
-	select {
-	case a.turn <- struct{}{}:
-		return sync.OnceFunc(func() { <-a.turn }), nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+// Outside runs code of the host's on a worker. That code may wait for another query, which then needs a seat.
+func (a *Admission) Outside(f func() error) error {
+	a.outside.Add(1)
+	defer a.outside.Add(-1)
+	return f()
+}
+
+// park reports whether a worker may keep so much memory without a seat. If so, unpark must follow.
+func (a *Admission) park(bytes int64) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	// One that holds next to nothing always may, since it has nothing to free and may have endless rows.
+	if limit := a.pool.LimitBytes(); bytes > limit/512 && a.parkedBytes+bytes > limit/8 {
+		return false
 	}
+	a.parkedBytes += bytes
+	return true
+}
+
+func (a *Admission) unpark(bytes int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.parkedBytes -= bytes
 }
 
 // share charges size bytes to an exchange, if allow agrees once it knows what all queries hold already.

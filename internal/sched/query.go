@@ -5,6 +5,7 @@ package sched
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -33,6 +34,7 @@ type query struct {
 	env     *exec.Env
 	profile *profile.Profile
 	history *history
+	served  atomic.Int64 // the nanoseconds for which its workers have had seats
 
 	sharedBytes map[int]int64          // of each live shared table or filter, by its exchange
 	writers     map[int]*profile.Stage // by exchange
