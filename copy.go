@@ -82,7 +82,7 @@ func (x *execution) writeFolder(command *sql.Copy, target *copyTarget, produce f
 	followFileHints(command.Query.Hints, w)
 	err := cmp.Or(w.Write(x.ctx, command.Path, produce), disk.Close())
 	for _, stage := range x.profile.Stages {
-		w.Stage.ID = max(w.Stage.ID, stage.ID+1)
+		w.Stage.ID, w.Stage.Inputs = max(w.Stage.ID, stage.ID+1), []profile.Input{{Stage: stage.ID, Role: profile.Streamed}}
 	}
 	w.Stage.SpillBytes = disk.WrittenBytes()
 	x.profile.Stages, x.profile.SpillBytes = append(x.profile.Stages, &w.Stage), x.profile.SpillBytes+w.Stage.SpillBytes

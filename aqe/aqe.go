@@ -54,6 +54,9 @@ func (r Rule) decide(applied bool, format string, args ...any) Decision {
 
 func (r Rule) disabled() Decision { return r.decide(false, "it is disabled") }
 
+// WasDisabled reports whether d is what the rule decides when settings turn it off.
+func (r Rule) WasDisabled(d Decision) bool { return d == r.disabled() }
+
 func bytesOf[T int64 | float64](n T) string { return humanize.IBytes(uint64(n)) }
 
 func countOf[T int | int64 | float64](n T) string {

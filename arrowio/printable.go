@@ -36,6 +36,16 @@ func IsTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+// TerminalSize returns the columns and rows of a terminal, or zeros for any other stream.
+func TerminalSize(stream any) (width, height int) {
+	if f, ok := stream.(*os.File); ok {
+		if width, height, err := term.GetSize(int(f.Fd())); err == nil {
+			return width, height
+		}
+	}
+	return 0, 0
+}
+
 // Harmless returns w itself, unless it is a terminal. It then escapes as Printable does, except for
 // newlines and tabs. Each write must hold whole characters.
 func Harmless(w io.Writer) io.Writer {

@@ -84,6 +84,7 @@ type Output struct {
 	RowGroupRows  int
 	RowGroupBytes int64 // before encoding
 	CSV           CSVStyle
+	Table         TableStyle
 }
 
 // Extension returns the end of a file's name, from its first dot.
@@ -150,7 +151,7 @@ func (o Output) Write(w io.Writer, rows Rows) error {
 	o.Threads, o.HeapBytes = o.threads(), cmp.Or(o.HeapBytes, o.MaxHeapBytes())
 	switch o.Format {
 	case TableOutput:
-		return writeTable(w, rows, columns)
+		return o.Table.write(w, rows, columns)
 	case ParquetOutput:
 		return o.writeParquet(w, rows, columns)
 	case ArrowOutput, ArrowStreamOutput:

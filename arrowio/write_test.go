@@ -167,6 +167,24 @@ func TestTableIsBounded(t *testing.T) {
 	}
 }
 
+func TestTableFitsTheScreen(t *testing.T) {
+	fields := []arrow.Field{nullable("id", types.BigInt), nullable("text", types.Varchar), nullable("big", types.BigInt), nullable("last", types.Varchar)}
+	const row = `{"id": 1234567, "text": "日本語 and a good deal more text", "big": 123456789012345, "last": "z"}`
+	for width, want := range map[int]string{
+		80: "│ 1234567 │ 日本語 and a good deal more text │ 123456789012345 │ z    │\n",
+		60: "│ 1234567 │ 日本語 and a good de… │ 123456789012345 │ z    │\n",
+		40: "│ 1234567 │ 日本語 and a good deal mo… │\n",
+		8:  "│ 123… │\n",
+	} {
+		output := arrowio.Output{Format: arrowio.TableOutput, Table: arrowio.TableStyle{Width: width, Rows: 1}}
+		got := written(t, output, jsonRecords(t, fields, nil, "["+row+","+row+"]"))
+		if !strings.Contains(got, want) || !strings.Contains(got, "2 rows, of which the last is left out") ||
+			strings.Contains(got, "are cut") != (width < 80) || strings.Contains(got, "No room for 2 of 4 columns: big, last") != (width == 40) {
+			t.Errorf("in %d columns:\n%s", width, got)
+		}
+	}
+}
+
 // A fullDisk fails once it has taken some bytes.
 type fullDisk struct{ free int }
 

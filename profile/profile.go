@@ -34,6 +34,9 @@ type Stage struct {
 	Decisions []Decision `json:"decisions"`
 	Phases    Phases     `json:"phase_seconds"`
 
+	// CombinedRows is how many rows its partial aggregate took, which after a join may be far more than it read or wrote.
+	CombinedRows int64 `json:"combined_rows,omitempty"`
+
 	// What it wrote to its exchange.
 	ShuffleRows  int64    `json:"shuffle_rows"`
 	ShuffleBytes int64    `json:"shuffle_bytes"`

@@ -21,6 +21,9 @@ const (
 	Uniform   Skew = "uniform"
 )
 
+// Skews lists them.
+var Skews = []Skew{Zipf, Hot, Nulls, Clustered, Both, Uniform}
+
 const (
 	skewNames = "zipf, hot, nulls, clustered, both or uniform"
 	// maxUsers bounds the table of Zipf weights, which takes eight bytes a user.
@@ -65,7 +68,7 @@ func (d *Dataset) Flags() *flag.FlagSet {
 // Validate returns an error if a field is out of range.
 func (d *Dataset) Validate() error {
 	switch {
-	case !slices.Contains([]Skew{Zipf, Hot, Nulls, Clustered, Both, Uniform}, d.Skew):
+	case !slices.Contains(Skews, d.Skew):
 		return fmt.Errorf("the skew must be %s, not %q", skewNames, d.Skew)
 	case d.Rows < 0 || d.Rows > maxRows:
 		return fmt.Errorf("rows must be from 0 to %d", int64(maxRows))

@@ -28,30 +28,38 @@ const (
 
 // Main runs the command with the process's arguments, streams and signals, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilSignal(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
 	// A closed pipe must be an error from Write, so that spill files are still removed.
 	signal.Ignore(syscall.SIGPIPE)
 	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
+// untilSignal returns a context that the first of some signals cancels. A second ends the process at once.
+func untilSignal(ctx context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
 // Run runs the command and returns its exit status. Cancelling ctx interrupts it.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := &cobra.Command{
-		Use:           "shufsql",
-		Short:         "Analytic SQL over Parquet, however skewed the keys",
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.AddCommand(queryCommand(), genCommand(), testCommand())
+	std := streams{stdin, stdout, stderr}
+	root := rootCommand(std)
+	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
+	root.AddCommand(queryCommand(std), skewCommand(std), genCommand(), testCommand(), versionCommand())
 	// Whatever cobra refuses before a command starts is wrong usage.
-	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	started, stop := false, func() {}
+	defer func() { stop() }()
+	root.PersistentPreRun = func(command *cobra.Command, _ []string) {
+		// In the shell, an interrupt is for the statement alone.
+		if started = true; command != root || !std.isInteractive() {
+			ctx, stop = untilSignal(ctx, os.Interrupt)
+			command.SetContext(ctx)
+		}
+	}
 	root.SetArgs(shieldComments(args))
-	root.SetIn(stdin)
-	root.SetOut(stdout)
+	root.SetOut(outputStream{ctx, stdout})
 	root.SetErr(stderr)
 
 	command := root
@@ -74,11 +82,16 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		complain(stderr, fmt.Sprintf("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath()))
 		return exitUsage
 	}
+	explain(stderr, err)
+	return exitFailed
+}
+
+// explain prints an error, and where in the SQL it is.
+func explain(stderr io.Writer, err error) {
 	complain(stderr, err.Error())
 	if located, ok := errors.AsType[*shufsql.SQLError](err); ok {
 		fmt.Fprintln(stderr, located.Excerpt())
 	}
-	return exitFailed
 }
 
 // shieldComments keeps SQL that starts with a comment from being taken for a flag.

@@ -81,6 +81,7 @@ func TestSourcesOfSQL(t *testing.T) {
 		utf16.Write([]byte{byte(r), 0})
 	}
 	equal(t, succeed(t, "query", sql), want)
+	equal(t, invoke(t.Context(), sql).stdout, want)
 	equal(t, succeed(t, "query", "-o", "/dev/stdout", "-- a comment\n"+sql), want)
 	for _, text := range []string{sql, "\uFEFF" + sql, utf16.String()} {
 		equal(t, succeed(t, "query", "-f", tempFile(t, "q.sql", text)), want)
@@ -142,6 +143,7 @@ func TestFailedQueries(t *testing.T) {
 	}
 	refuse(t, exitFailed, "no/such.sql", "query", "-f", "no/such.sql")
 	refuse(t, exitFailed, "no/such", "query", "--dir", "no/such", "SELECT 1")
+	refuse(t, exitFailed, "cannot write no/such.html", "query", "--report", "no/such.html", "SELECT 1")
 	refuse(t, exitFailed, "cannot write no/such.csv", "query", "-o", "no/such.csv", "SELECT 1")
 }
 
@@ -164,6 +166,15 @@ func TestWrongUsage(t *testing.T) {
 		{"query a --threads -1", "--threads"},
 		{"gen --skew odd out", "the skew must be"},
 		{"gen --share NaN out", "the share must be"},
+		{"query a --redact", "--report and --profile"},
+		{"query a -o x.csv --report ./x.csv", "two flags"},
+		{"query -f x.sql --profile x.sql", "two flags"},
+		{"--threads 1", "there is no SQL"},
+		{"skew a", "--key"},
+		{"skew a -k x -k y", "--key"},
+		{"skew a b -k x -k y,z", "1 column and the second's 2"},
+		{"skew a -k x --partitions 0", "--partitions"},
+		{"skew a -k x --top 0", "--top"},
 		{"test", "at least 1 arg"},
 	} {
 		refuse(t, exitUsage, c.want, strings.Fields(c.args)...)
@@ -219,6 +230,19 @@ func TestProfileIsAlwaysWritten(t *testing.T) {
 		if got.status != c.status || (p.Error == "") != (c.status == exitOK) || c.stages && len(p.Stages) == 0 {
 			t.Errorf("%s: got %+v and %+v", c.sql, got, p)
 		}
+	}
+}
+
+func TestVersionAndCompletion(t *testing.T) {
+	for args, want := range map[string]string{
+		"version": "shufsql version ", "--version": "shufsql version ", "help skew": "Examples:\n  shufsql skew", "completion bash": "__start_shufsql",
+	} {
+		if got := succeed(t, strings.Fields(args)...); !strings.Contains(got, want) {
+			t.Errorf("%s printed %q", args, got)
+		}
+	}
+	if got := invoke(t.Context(), "", "__complete", "query", "--format", ""); !strings.Contains(got.stdout, "jsonl\n") {
+		t.Errorf("got %+v", got)
 	}
 }
 

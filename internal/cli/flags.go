@@ -2,12 +2,14 @@ package cli
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/shufsql/shufsql"
+	"github.com/shufsql/shufsql/sql"
 )
 
 // engineFlags are the flags of every command that runs SQL.
@@ -17,20 +19,53 @@ type engineFlags struct {
 	threads                           int
 }
 
-func (f *engineFlags) add(command *cobra.Command, defaultMemory, defaultThreads string) {
+func (f *engineFlags) addLimits(command *cobra.Command, defaultMemory, defaultThreads string) {
 	flags := command.Flags()
-	flags.StringArrayVarP(&f.tables, "table", "t", nil, "`NAME=PATH` of a file, folder, glob or URL, or - for standard input; repeatable")
-	flags.StringArrayVar(&f.dirs, "dir", nil, "make a table of every data file and subfolder of `DIR`; repeatable")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "a `SIZE` such as 256MiB (default "+defaultMemory+")")
 	flags.IntVar(&f.threads, "threads", 0, "run `N` tasks at once (default "+defaultThreads+")")
 	flags.StringArrayVar(&f.spillDirs, "spill-dir", nil, "spill to `DIR` rather than the temporary folder; repeatable")
+	completeWith(command, "memory-limit", "256MiB", "1GiB", "4GiB")
+	must(command.MarkFlagDirname("spill-dir"))
+}
+
+// addSQL adds the flags of a command that runs its user's SQL.
+func (f *engineFlags) addSQL(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&f.tables, "table", "t", nil, "`NAME=PATH` of a file, folder, glob or URL, or - for standard input; repeatable")
+	flags.StringArrayVar(&f.dirs, "dir", nil, "make a table of every data file and subfolder of `DIR`; repeatable")
 	flags.StringVar(&f.dialect, "dialect", "duckdb", "the `SYNTAX` of the SQL: duckdb or mysql")
 	flags.StringArrayVar(&f.settings, "set", nil, "a setting's `KEY=VALUE`, as with SQL's SET; repeatable")
+	completeWith(command, "dialect", sql.DuckDB, sql.MySQL)
+	must(command.MarkFlagDirname("dir"))
+}
+
+// completeWith tells the user's shell the values of a flag.
+func completeWith[T ~string](command *cobra.Command, flag string, values ...T) {
+	choices := make([]string, len(values))
+	for i, value := range values {
+		choices[i] = string(value)
+	}
+	must(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// must is for cobra's errors about a flag that we did not define.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func (f *engineFlags) syntax() sql.Dialect { return sql.Dialect(strings.ToLower(f.dialect)) }
+
+func (f *engineFlags) hasTableOnInput() bool {
+	return slices.ContainsFunc(f.tables, func(table string) bool {
+		return strings.HasSuffix(table, "=-") || strings.HasSuffix(table, "=/dev/stdin")
+	})
 }
 
 // parse returns the engine's options, zero where no flag was given, and the paths of each table.
 func (f *engineFlags) parse() (options shufsql.Options, tables map[string][]string, err error) {
-	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, AllowWrites: true, Dialect: shufsql.Dialect(strings.ToLower(f.dialect))}
+	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, AllowWrites: true, Dialect: f.syntax()}
 	if f.threads < 0 {
 		return options, nil, usagef("--threads cannot be %d", f.threads)
 	}

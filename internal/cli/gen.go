@@ -21,5 +21,6 @@ func genCommand() *cobra.Command {
 		},
 	}
 	command.Flags().AddGoFlagSet(dataset.Flags())
+	completeWith(command, "skew", sqltest.Skews...)
 	return command
 }

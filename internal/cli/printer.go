@@ -21,7 +21,8 @@ type printer struct {
 	printed int
 }
 
-func newPrinter(format, path string, terminal bool) (p *printer, err error) {
+func newPrinter(format, path string, stdout io.Writer) (p *printer, err error) {
+	terminal := arrowio.IsTerminal(stdout)
 	extension, codec := arrowio.SplitExtension(path)
 	p = &printer{Output: arrowio.Output{Format: arrowio.CSVOutput, Codec: codec}, asked: format != "" || extension != ""}
 	if p.asked {
@@ -40,6 +41,9 @@ func newPrinter(format, path string, terminal bool) (p *printer, err error) {
 	case p.Format == arrowio.ArrowOutput:
 		// The reader of a pipe cannot seek to a file's footer.
 		p.Format = arrowio.ArrowStreamOutput
+	}
+	if path == "" {
+		p.Table.Width, _ = arrowio.TerminalSize(stdout)
 	}
 	if err := p.Check(); err != nil {
 		return nil, usageError{err}

@@ -7,7 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,149 +16,138 @@ import (
 
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/arrowio"
-	"github.com/shufsql/shufsql/profile"
+	"github.com/shufsql/shufsql/internal/report"
 )
 
 // A query is one run of the query command.
 type query struct {
-	engineFlags
-	file, format, output, profilePath string
-	params                            []string
-
-	profile *profile.Profile // of the latest query
+	sessionFlags
+	std                     streams
+	file, format, output    string
+	profilePath, reportPath string
+	redact                  bool
+	params                  []string
 }
 
-func queryCommand() *cobra.Command {
-	var q query
+func queryCommand(std streams) *cobra.Command {
+	q := query{std: std}
 	command := &cobra.Command{
 		Use:   `query [flags] ["SQL"]`,
 		Short: "Run SQL from the argument, a file or standard input",
 		Example: `  shufsql query "SELECT count(*) FROM 'events/*.parquet'"
   cat events.csv | shufsql query -t events=- -p kind=click 'FROM events WHERE kind = $kind'
-  shufsql query --dir data --memory-limit 256MiB -f report.sql -o report.parquet`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: q.run,
+  shufsql query --dir data --memory-limit 256MiB -f daily.sql -o daily.parquet
+  shufsql query --dir data -f slow.sql --report slow.html`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(command *cobra.Command, args []string) error { return q.run(command.Context(), args) },
 	}
-	q.add(command, "75% of the machine or container", "all cores")
+	q.add(command)
+	q.addSQL(command)
 	flags := command.Flags()
 	flags.StringVarP(&q.file, "file", "f", "", "read the SQL from `FILE`")
 	flags.StringArrayVarP(&q.params, "param", "p", nil, "`NAME=TEXT` for the parameter $NAME, or 1=TEXT for the first ?; repeatable")
 	flags.StringVar(&q.format, "format", "", "`FORMAT` of results, one of: "+strings.Trim(fmt.Sprint(arrowio.OutputFormats), "[]")+" (default table on a terminal, else csv)")
 	flags.StringVarP(&q.output, "output", "o", "", "write results to `PATH`, in the format of its extension")
 	flags.StringVar(&q.profilePath, "profile", "", "write the last query's profile to `FILE` as JSON, even if it fails")
+	flags.StringVar(&q.reportPath, "report", "", "draw where the last query's time went in `FILE`, as one HTML page")
+	flags.BoolVar(&q.redact, "redact", false, "leave the SQL and all values out of the report and the profile, for sharing")
+	completeWith(command, "format", arrowio.OutputFormats...)
 	return command
 }
 
-func (q *query) run(command *cobra.Command, args []string) (err error) {
-	ctx, stdout := command.Context(), command.OutOrStdout()
+func (q *query) run(ctx context.Context, args []string) (err error) {
 	if q.output == "-" || q.output == "/dev/stdout" {
 		q.output = ""
 	}
-	printer, err := newPrinter(q.format, q.output, arrowio.IsTerminal(stdout))
+	printer, err := newPrinter(q.format, q.output, q.std.out)
 	if err != nil {
 		return err
 	}
-	readsInput := func(table string) bool {
-		return strings.HasSuffix(table, "=-") || strings.HasSuffix(table, "=/dev/stdin")
-	}
-	if len(args) == 0 && cmp.Or(q.file, "-") == "-" && slices.ContainsFunc(q.tables, readsInput) {
+	if len(args) == 0 && cmp.Or(q.file, "-") == "-" && q.hasTableOnInput() {
 		return usagef("standard input cannot be both a table and the SQL; give the SQL as an argument or with --file")
 	}
-	engine, err := q.open(printer)
+	params, err := q.parameters()
+	if err = cmp.Or(err, q.checkAccounts()); err != nil {
+		return err
+	}
+	s, err := q.open(q.std, printer)
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, engine.Close()) }()
-	script, err := readScript(ctx, args, q.file, command.InOrStdin())
+	defer func() { err = cmp.Or(err, s.engine.Close()) }()
+	script, err := readScript(ctx, args, q.file, q.std.in)
 	if err != nil {
 		return err
 	}
-	write := func(w io.Writer) error { return q.runScript(ctx, engine, script, printer, outputStream{ctx, w}) }
+	write := func(w io.Writer) error {
+		err := s.run(ctx, outputStream{ctx, s.progress.yieldingTo(w)}, script, params...)
+		if err == nil && q.output != "" && printer.printed == 0 {
+			return errors.New("the SQL has no query whose result could go to " + q.output)
+		}
+		return err
+	}
 	if q.output == "" {
-		err = write(arrowio.Harmless(stdout))
+		err = write(arrowio.Harmless(q.std.out))
 	} else {
 		err = arrowio.WriteFile(q.output, write)
 	}
-	if profileErr := q.writeProfile(err); err == nil || errors.Is(err, errReaderLeft) {
-		return profileErr
+	if accountErr := q.writeAccounts(s.latest, err); err == nil || errors.Is(err, errReaderLeft) {
+		return accountErr
 	}
 	return err
 }
 
-// Under a tight limit the command, which owns its process, lets less garbage build up beside the engine's pool.
-const tightMemoryBytes, tightGCPercent = 1 << 30, 50
-
-func (q *query) open(p *printer) (*shufsql.Engine, error) {
-	options, tables, err := q.parse()
-	if err != nil {
-		return nil, err
-	}
-	if options.MemoryLimit == 0 {
-		options.MemoryLimit = shufsql.MachineMemory() / 4 * 3
-	}
-	options.MemoryLimit = p.reserve(options.MemoryLimit, options.Threads)
-	if options.MemoryLimit < tightMemoryBytes {
-		debug.SetGCPercent(tightGCPercent)
-	}
-	engine, err := shufsql.Open(options)
-	if err != nil {
-		return nil, blameSettings(err)
-	}
-	for _, dir := range q.dirs {
-		err = cmp.Or(err, engine.RegisterDir(dir))
-	}
-	for name, paths := range tables {
-		err = cmp.Or(err, engine.Register(name, paths...))
-	}
-	if err != nil {
-		return nil, errors.Join(err, engine.Close())
-	}
-	return engine, nil
-}
-
-func (q *query) runScript(ctx context.Context, engine *shufsql.Engine, script string, p *printer, w io.Writer) error {
-	var args []any
+func (q *query) parameters() (args []any, _ error) {
 	for _, pair := range q.params {
 		name, text, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {
-			return usagef("--param takes NAME=TEXT, not %q", pair)
+			return nil, usagef("--param takes NAME=TEXT, not %q", pair)
 		}
 		args = append(args, shufsql.Named(name, text))
 	}
-	for result, err := range engine.Run(ctx, script, args...) {
-		if err != nil {
-			q.profile = nil
-			return err
-		}
-		if result.IsQuery() {
-			err = p.print(w, result)
-		}
-		err = cmp.Or(err, result.Close(), result.Err())
-		if result.IsQuery() || len(result.Profile().Stages) > 0 {
-			q.profile = result.Profile()
-		}
-		if err != nil {
-			return err
-		}
+	return args, nil
+}
+
+// checkAccounts finds what is wrong with the paths of the profile and the report before a long query runs.
+func (q *query) checkAccounts() error {
+	if q.redact && q.profilePath == "" && q.reportPath == "" {
+		return usagef("--redact applies to --report and --profile, and not to results")
 	}
-	if q.output != "" && p.printed == 0 {
-		return errors.New("the SQL has no query whose result could go to " + q.output)
+	taken := []string{filepath.Clean(q.file), filepath.Clean(q.output)}
+	for _, path := range []string{q.profilePath, q.reportPath} {
+		if path == "" {
+			continue
+		}
+		if slices.Contains(taken, filepath.Clean(path)) {
+			return usagef("%s is named by two flags, and one would overwrite the other's", path)
+		}
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		}
+		taken = append(taken, filepath.Clean(path))
 	}
 	return nil
 }
 
-func (q *query) writeProfile(failure error) error {
-	if q.profilePath == "" {
-		return nil
-	}
-	p := *cmp.Or(q.profile, &profile.Profile{Stages: []*profile.Stage{}})
+// writeAccounts writes the profile and the report, if they were asked for.
+func (q *query) writeAccounts(latest report.Query, failure error) (err error) {
 	if failure != nil {
-		p.Error = failure.Error()
+		latest.Profile.Error = failure.Error()
 	}
-	return arrowio.WriteFile(q.profilePath, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", " ")
-		return encoder.Encode(p)
-	})
+	if q.redact {
+		latest = latest.Redacted()
+	}
+	if q.profilePath != "" {
+		err = arrowio.WriteFile(q.profilePath, func(w io.Writer) error {
+			encoder := json.NewEncoder(w)
+			encoder.SetEscapeHTML(false)
+			encoder.SetIndent("", " ")
+			return encoder.Encode(latest.Profile)
+		})
+	}
+	if q.reportPath != "" {
+		err = errors.Join(err, arrowio.WriteFile(q.reportPath, latest.Write))
+	}
+	return err
 }

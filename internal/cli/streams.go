@@ -4,8 +4,28 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"syscall"
+
+	"github.com/shufsql/shufsql/arrowio"
 )
+
+// streams are the standard ones.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func (s streams) isInteractive() bool { return arrowio.IsTerminal(s.in) && arrowio.IsTerminal(s.out) }
+
+func isRegularFile(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
 
 // errReaderLeft ends a query quietly, as when it is piped to head.
 var errReaderLeft = errors.New("the reader of the output closed it")

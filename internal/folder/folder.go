@@ -50,6 +50,7 @@ type Writer struct {
 	// Stage is what Write did, as far as it got.
 	Stage profile.Stage
 
+	began     time.Time
 	staging   *staging
 	types     []types.Type
 	kept      []int
@@ -59,6 +60,7 @@ type Writer struct {
 
 // Write makes a folder of the records that produce yields. It appears whole or not at all.
 func (w *Writer) Write(ctx context.Context, path string, produce func(yield func(arrow.RecordBatch) error) error) (err error) {
+	w.began = time.Now()
 	if err := w.chooseColumns(); err != nil {
 		return err
 	}
@@ -218,21 +220,29 @@ func (w *Writer) writeFiles(ctx context.Context, store *temp.Store, files []file
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	tasks := make([]profile.Task, len(files))
+	idle := make(chan int, atOnce)
+	for worker := range atOnce {
+		idle <- worker
+	}
 	for i, f := range files {
 		if ctx.Err() != nil {
 			break
 		}
 		group.Go(func() error {
-			start := time.Now()
+			worker, start := <-idle, time.Now()
 			err := guard.Run(func() error {
 				return w.staging.write(f.path, func(out io.Writer) error { return output.Write(out, w.rowsOf(ctx, store, f.rows)) })
 			})
-			tasks[i] = profile.Task{RowsIn: f.size.Rows, BytesIn: f.size.Bytes, RowsOut: f.size.Rows, Seconds: time.Since(start).Seconds()}
+			tasks[i] = profile.Task{RowsIn: f.size.Rows, BytesIn: f.size.Bytes, RowsOut: f.size.Rows, Worker: worker}
+			tasks[i].StartSeconds, tasks[i].Seconds = start.Sub(w.began).Seconds(), time.Since(start).Seconds()
+			idle <- worker
 			return err
 		})
 	}
 	err := group.Wait()
-	w.Stage.Tasks = append(w.Stage.Tasks, tasks...)
+	for _, task := range tasks {
+		w.Stage.Tasks, w.Stage.Phases.Output = append(w.Stage.Tasks, task), w.Stage.Phases.Output+task.Seconds
+	}
 	return err
 }
 

@@ -94,7 +94,7 @@ func (q *query) recordCounters(record *profile.Stage, workers []exec.Counters) {
 	if sum.FilterTested > 0 {
 		record.Decisions = append(record.Decisions, aqe.FilterOutcome(sum.RowsIn, sum.FilterTested, sum.FilterDropped))
 	}
-	if sum.CombinerIn > 0 {
+	if record.CombinedRows = sum.CombinerIn; sum.CombinerIn > 0 {
 		record.Decisions = append(record.Decisions, aqe.Combine(sum.CombinerIn, sum.CombinerOut, sum.CombinerPassed, q.Adaptive))
 	}
 }

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shufsql/shufsql"
+	"github.com/shufsql/shufsql/internal/report"
+	"github.com/shufsql/shufsql/profile"
+)
+
+// sessionFlags are the flags of a command that has one engine, and its process to itself.
+type sessionFlags struct {
+	engineFlags
+	noProgress bool
+}
+
+func (f *sessionFlags) add(command *cobra.Command) {
+	f.addLimits(command, "75% of the machine or container", "all cores")
+	command.Flags().BoolVar(&f.noProgress, "no-progress", false, "draw no progress bar on a terminal")
+}
+
+// A session runs scripts on one engine, and prints their results.
+type session struct {
+	engine   *shufsql.Engine
+	printer  *printer
+	progress *progressBar
+	// ended, if it is set, hears of each statement that succeeds.
+	ended func(result *shufsql.Result, seconds float64)
+
+	latest report.Query // the latest that had rows to read or write
+}
+
+// Under a tight limit the command, which owns its process, lets less garbage build up beside the engine's pool.
+const tightMemoryBytes, tightGCPercent = 1 << 30, 50
+
+func (f *sessionFlags) open(std streams, p *printer) (*session, error) {
+	options, tables, err := f.parse()
+	if err != nil {
+		return nil, err
+	}
+	if options.MemoryLimit == 0 {
+		options.MemoryLimit = shufsql.MachineMemory() / 4 * 3
+	}
+	options.MemoryLimit = p.reserve(options.MemoryLimit, options.Threads)
+	if options.MemoryLimit < tightMemoryBytes {
+		debug.SetGCPercent(tightGCPercent)
+	}
+	engine, err := shufsql.Open(options)
+	if err != nil {
+		return nil, blameSettings(err)
+	}
+	for _, dir := range f.dirs {
+		err = cmp.Or(err, engine.RegisterDir(dir))
+	}
+	for name, paths := range tables {
+		err = cmp.Or(err, engine.Register(name, paths...))
+	}
+	if err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
+	if f.noProgress {
+		std.err = io.Discard
+	}
+	return &session{engine: engine, printer: p, progress: newProgressBar(std.err), latest: withoutStages("")}, nil
+}
+
+func withoutStages(script string) report.Query {
+	return report.Query{SQL: script, Profile: &profile.Profile{Stages: []*profile.Stage{}}}
+}
+
+// run runs a script until a statement fails.
+func (s *session) run(ctx context.Context, w io.Writer, script string, args ...any) (err error) {
+	ctx, stop := s.progress.watch(ctx)
+	defer stop()
+	start := time.Now()
+	defer func() {
+		if err != nil {
+			s.latest.Seconds, s.latest.Profile.Error = time.Since(start).Seconds(), err.Error()
+		}
+	}()
+	for result, err := range s.engine.Run(ctx, script, args...) {
+		if err != nil {
+			s.latest = withoutStages(script)
+			return err
+		}
+		if result.IsQuery() {
+			err = s.printer.print(w, result)
+		}
+		err = cmp.Or(err, result.Close(), result.Err())
+		seconds := time.Since(start).Seconds()
+		if result.IsQuery() || len(result.Profile().Stages) > 0 || err != nil {
+			s.latest = report.Query{SQL: script, Seconds: seconds, Profile: result.Profile()}
+		}
+		if err != nil {
+			return err
+		}
+		if s.ended != nil {
+			s.ended(result, seconds)
+		}
+		start = time.Now()
+		s.progress.restart()
+	}
+	return nil
+}
