@@ -42,6 +42,8 @@ func TestCSVLosesNothing(t *testing.T) {
 		{name: "empty", want: "column0 VARCHAR"},
 		{name: "only a header", text: "a,b\n", want: "a VARCHAR|b VARCHAR"},
 		{name: "no header", text: "x,1\ny,2\n", want: "column0 VARCHAR|column1 BIGINT / x|1 / y|2"},
+		{name: "a column for each day", text: "id,2024-01-01,1/22/24\nx,1,2.5\n", want: "id VARCHAR|2024-01-01 BIGINT|1/22/24 DOUBLE / x|1|2.5"},
+		{name: "no header, dates", text: "2024-01-01,5\n2024-01-02,6\n", want: "column0 DATE|column1 BIGINT / 2024-01-01|5 / 2024-01-02|6"},
 		{name: "no header, decimal commas", text: "1,5;2,5\n3,5;4,5\n", want: "column0 DOUBLE|column1 DOUBLE / 1.5|2.5 / 3.5|4.5"},
 		{name: "repeated names", text: "a,a,,A\nx,y,z,w\n", want: "a VARCHAR|a_1 VARCHAR|column2 VARCHAR|A_2 VARCHAR / x|y|z|w"},
 		{name: "a frame's index", text: ",a,b\nx,y,n/a\nz,w,1\n", want: "column0 VARCHAR|a VARCHAR|b VARCHAR / x|y|n/a / z|w|1"},

@@ -161,7 +161,23 @@ func (s *sample) isAboveTyped(row, column int) (typed bool) {
 
 // hasHeader takes the first row for names unless it has a value, and nothing that stands out from the rows below.
 func (s *sample) hasHeader() bool {
-	return s.rows[s.titleRows].count(isTyped) == 0 || s.namesTypedColumn(s.titleRows)
+	return s.rows[s.titleRows].count(isTyped) == 0 || s.namesTypedColumn(s.titleRows) || s.datesNumbers(s.titleRows)
+}
+
+// datesNumbers reports whether a row has a date above a column of numbers, as in a sheet with a column for each day.
+func (s *sample) datesNumbers(row int) bool {
+	for column, c := range s.rows[row].cells {
+		var below [][]byte
+		for _, r := range s.rows[row+1:] {
+			if column < len(r.cells) && r.cells[column].isFilled {
+				below = append(below, r.cells[column].text)
+			}
+		}
+		if c.isFilled && below != nil && c.style.IsDateAboveNumbers(c.text, below) {
+			return true
+		}
+	}
+	return false
 }
 
 // isPadded reports whether spaces around cells are the file's layout, and not part of its values.

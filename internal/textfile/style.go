@@ -214,3 +214,15 @@ func (s *Style) LooksTyped(text []byte) bool {
 	e.observe(text, s, Place{})
 	return !e.IsText() && (e.seen&hasDigit != 0 || bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")))
 }
+
+// IsDateAboveNumbers reports whether some text can only be a date, and all the others only numbers.
+func (s *Style) IsDateAboveNumbers(text []byte, others [][]byte) bool {
+	var above, below Evidence
+	if above.observe(text, s, Place{}); above.IsText() || above.open()&^anyDate != 0 {
+		return false
+	}
+	for _, other := range others {
+		below.observe(other, s, Place{})
+	}
+	return !below.IsText() && below.open()&^anyNumber == 0
+}
