@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
@@ -169,15 +170,43 @@ func (d *decorrelator) separate(l lifted) (_ lifted, keys []plan.Column) {
 }
 
 // group aggregates the rows of each outer row apart. One without rows gets no group.
-func (d *decorrelator) group(n *plan.Aggregate, input lifted) lifted {
-	l, keys := d.separate(input)
+func (d *decorrelator) group(n *plan.Aggregate) lifted {
+	input, order := n.Input, []plan.SortKey(nil)
+	if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Func.KeepsOrder() && c.Order == nil }) {
+		input, order = withOrder(input)
+	}
+	l, keys := d.separate(d.lift(input))
 	grouped := *n
 	grouped.Keys = plan.Inputs(plan.Refs(slices.Concat(n.Keys, keys))...)
+	if order != nil {
+		return lifted{d.inOrder(grouped, l.node, order), l.pending}
+	}
 	return lifted{grouped.With(l.node), l.pending}
 }
 
+// inOrder makes the calls that take rows as they come take them in the order of a sort, which lifting has dropped.
+func (d *decorrelator) inOrder(n plan.Aggregate, input plan.Node, order []plan.SortKey) plan.Node {
+	below, above := plan.Extend(input, d.p.ids), &plan.Project{Output: n.Columns(), Exprs: plan.Refs(n.Columns())}
+	n.Calls = slices.Clone(n.Calls)
+	for i, call := range n.Calls {
+		switch {
+		case call.Func == plan.Concat && call.Order == nil && !call.Distinct:
+			n.Calls[i].Order = order
+		case call.Func == plan.FirstLeast || call.Func == plan.LastLeast:
+			terms, last := make([]function.OrderTerm, len(order)), call.Func == plan.LastLeast
+			for k, key := range order {
+				terms[k] = function.OrderTerm{Expr: key.Column.Ref(), Descending: key.Descending != last, NullsFirst: key.NullsFirst != last}
+			}
+			n.Calls[i].Arg = below.Column(function.InOrder(call.Arg.Ref(), terms))
+			n.Calls[i].Output = d.p.ids.NewColumn(call.Output.Name, n.Calls[i].Arg.Type)
+			above.Exprs[len(n.Keys)+i] = function.Unkeyed(n.Calls[i].Output.Ref(), call.Output.Type)
+		}
+	}
+	return above.With(n.With(below.Node()))
+}
+
 func (d *decorrelator) liftAggregate(n *plan.Aggregate, free []plan.Column) lifted {
-	groups := d.group(n, d.lift(n.Input))
+	groups := d.group(n)
 	if len(n.Keys) > 0 {
 		return groups
 	}
@@ -185,29 +214,33 @@ func (d *decorrelator) liftAggregate(n *plan.Aggregate, free []plan.Column) lift
 	return lifted{d.p.orEmpty(all.node, groups.node, n.Calls, names.inAll(groups.pending)), all.pending}
 }
 
-func (d *decorrelator) liftLimit(n *plan.Limit) lifted {
-	var order []plan.SortKey
-	input := n.Input
-	// The order may lie below projections, which must then carry its keys.
-	var carry func(n plan.Node) plan.Node
-	carry = func(n plan.Node) plan.Node {
-		switch n := n.(type) {
-		case *plan.Sort:
-			order = n.Keys
-		case *plan.Filter:
-			return plan.Where(carry(n.Input), n.Conditions...)
-		case *plan.Project:
-			project := &plan.Project{Input: carry(n.Input), Output: slices.Clone(n.Output), Exprs: slices.Clone(n.Exprs)}
-			for _, key := range order {
-				if plan.Position(project.Output, key.Column.ID) < 0 {
-					project.Output, project.Exprs = append(project.Output, key.Column), append(project.Exprs, key.Column.Ref())
-				}
+// withOrder returns the order that n's rows have from a sort, if any, and n with its keys carried up through projections.
+func withOrder(n plan.Node) (plan.Node, []plan.SortKey) {
+	switch n := n.(type) {
+	case *plan.Sort:
+		return n, n.Keys
+	case *plan.Limit:
+		input, order := withOrder(n.Input)
+		return n.With(input), order
+	case *plan.Filter:
+		input, order := withOrder(n.Input)
+		return plan.Where(input, n.Conditions...), order
+	case *plan.Project:
+		input, order := withOrder(n.Input)
+		project := &plan.Project{Input: input, Output: slices.Clone(n.Output), Exprs: slices.Clone(n.Exprs)}
+		for _, key := range order {
+			if plan.Position(project.Output, key.Column.ID) < 0 {
+				project.Output, project.Exprs = append(project.Output, key.Column), append(project.Exprs, key.Column.Ref())
 			}
-			return project
 		}
-		return n
+		return project, order
 	}
-	l, keys := d.separate(d.lift(carry(input)))
+	return n, nil
+}
+
+func (d *decorrelator) liftLimit(n *plan.Limit) lifted {
+	input, order := withOrder(n.Input)
+	l, keys := d.separate(d.lift(input))
 	number := d.p.ids.NewColumn("row_number", types.BigInt)
 	kept := plan.Where(plan.Numbered(l.node, keys, order, number),
 		plan.Test(plan.LessOrEqual, number.Ref(), plan.Int(n.Count+n.Offset)), plan.Test(plan.Greater, number.Ref(), plan.Int(n.Offset)))

@@ -22,7 +22,7 @@ func TestPlans(t *testing.T) {
 			if d.Cmd != "explain" || len(d.CmdArgs) > 0 {
 				d.Fatalf(t, "the only command is explain, without arguments")
 			}
-			statements, err := sql.Parse(t.Context(), d.Input)
+			statements, err := sql.DuckDB.Parse(t.Context(), d.Input)
 			if err != nil {
 				d.Fatalf(t, "%v", err)
 			}

@@ -211,7 +211,7 @@ func (p *planner) lateral(kind plan.JoinKind, outer, n plan.Node) plan.Node {
 		case *plan.Aggregate:
 			if len(n.Keys) == 0 {
 				d := p.newDecorrelator(outer)
-				groups := d.group(n, d.lift(n.Input))
+				groups := d.group(n)
 				return p.orEmpty(d.outer, p.unnest(groups.node), n.Calls, groups.pending)
 			}
 		}

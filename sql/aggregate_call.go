@@ -14,8 +14,9 @@ import (
 // A groupedCall is a primitive aggregate whose inputs are still expressions.
 type groupedCall struct {
 	plan.AggregateCall
-	arg   *plan.Expr // nil for count(*)
-	order []function.OrderTerm
+	arg      *plan.Expr // nil for count(*)
+	order    []function.OrderTerm
+	thinning thinning
 }
 
 // call returns the result of an aggregate, which equal calls share.
@@ -25,7 +26,7 @@ func (g *grouping) call(ids *plan.IDs, f plan.AggregateFunc, arg *plan.Expr, dis
 
 func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan.Expr {
 	for _, c := range g.calls {
-		if c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction &&
+		if c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction && c.thinning == call.thinning &&
 			(c.arg == nil || c.arg.Same(call.arg)) && sameOrder(c.order, call.order) {
 			return c.Output.Ref()
 		}
@@ -121,12 +122,15 @@ func (x exprBinder) bindAggregate(name string, tree *ast.FunctionExpression, ove
 		}
 		inputs = append(inputs, u.filter)
 	}
+	if x.current != nil && x.current.only != nil {
+		u.filter = plan.Test(plan.And, x.current.only, cmp.Or(u.filter, plan.Bool(true)))
+	}
 	if err := x.requireRowwise("the arguments of an aggregate", inputs...); err != nil {
 		return nil, err
 	}
 	result, err := a.bind(u)
 	if result == nil && err == nil {
-		err = function.NoOverload(name, u.args)
+		err = function.NoOverload(name, u.args, a.usage)
 	}
 	return result, cmp.Or(err, u.refused)
 }
@@ -148,11 +152,12 @@ func (u *aggregateUse) add(call groupedCall, result types.Type) *plan.Expr {
 	if call.Func == plan.Count && !call.Distinct && call.arg.Op == plan.Constant && !call.arg.Value.Null {
 		call.Func, call.arg = plan.CountRows, nil
 	}
-	if call.Distinct && call.Func >= plan.Mode {
-		u.refused = u.unsupported("DISTINCT in " + u.name)
-	}
-	if u.over != nil {
+	if call.thinning != (thinning{}) && (u.over != nil || u.distinct) {
+		u.refused = u.unsupported("DISTINCT or OVER in this form of " + u.name)
+	} else if u.over != nil {
 		return u.overFrames(call, result)
+	} else if call.Distinct && call.Func.IsQuantile() {
+		call.Distinct, call.thinning = false, thinning{most: 1, byValue: true}
 	}
 	return u.query.grouping.add(u.ids, call, result)
 }

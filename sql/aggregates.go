@@ -43,9 +43,11 @@ func aggregates() []aggregate {
 		{manual{"approx_count_distinct", "x", "The number of distinct values. It is exact.", "approx_count_distinct(s)"}, unary(bindDistinctCount)},
 		{manual{"sum", "x", "The sum. That of integers or decimals is exact.", "sum(x)"}, unary(bindSum)},
 		{manual{"avg mean", "x", "The mean of numbers, times or intervals.", "avg(y)"}, unary(bindMean)},
+		{manual{"weighted_avg wavg", "x, weight", "The mean in which each number counts by its weight.", "weighted_avg(y, x)"}, bindWeightedMean},
+		{manual{"geomean geometric_mean", "x", "The geometric mean.", "round(geomean(x), 4)"}, bindGeometricMean},
 		{manual{"product", "x", "The product, as a `DOUBLE`.", "product(x)"}, unary(bindProduct)},
-		{manual{"min", "x", "The least value.", "min(x)"}, extreme(plan.Min)},
-		{manual{"max", "x", "The greatest value.", "max(s)"}, extreme(plan.Max)},
+		{manual{"min", "x[, n]", "The least value, or a list of the `n` least.", "min(x)"}, extreme(plan.Min)},
+		{manual{"max", "x[, n]", "The greatest value, or a list of the `n` greatest.", "max(s)"}, extreme(plan.Max)},
 		{manual{"bool_and", "condition", "Whether every condition is true.", "bool_and(x > 1)"}, ofType(plan.Min, types.Boolean)},
 		{manual{"bool_or", "condition", "Whether any condition is true.", "bool_or(x > 1)"}, ofType(plan.Max, types.Boolean)},
 		{manual{"bit_and", "n", "The bits that every integer has.", "bit_and(y)"}, ofType(plan.BitAnd, types.BigInt)},
@@ -55,12 +57,14 @@ func aggregates() []aggregate {
 		{manual{"first arbitrary", "x", "The first value, even if it is NULL.", "first(x ORDER BY y DESC)"}, unary(bindFirst)},
 		{manual{"last", "x", "The last value, even if it is NULL.", "last(x ORDER BY y)"}, unary(bindLast)},
 		{manual{"any_value", "x", "The first value that is not NULL.", "any_value(s ORDER BY x)"}, unary(bindAnyValue)},
-		{manual{"arg_min argmin min_by", "x, key", "The `x` of the row with the least key, of those where neither is NULL.", "arg_min(s, y)"}, byKey(false, false)},
-		{manual{"arg_max argmax max_by", "x, key", "The `x` of the row with the greatest key, of those where neither is NULL.", "arg_max(x, y)"}, byKey(true, false)},
+		{manual{"arg_min argmin min_by", "x, key[, n]", "The `x` of the row with the least key, of those where neither is NULL. With `n`, a list for so many rows.", "arg_min(s, y)"}, byKey(false, false)},
+		{manual{"arg_max argmax max_by", "x, key[, n]", "The same for the greatest key.", "arg_max(x, y)"}, byKey(true, false)},
 		{manual{"arg_min_null", "x, key", "As `arg_min`, but `x` may be NULL.", "arg_min_null(s, y)"}, byKey(false, true)},
 		{manual{"arg_max_null", "x, key", "As `arg_max`, but `x` may be NULL.", "arg_max_null(s, y)"}, byKey(true, true)},
 		{manual{"string_agg listagg group_concat", "text[, separator]", "The strings joined by a constant separator, by default a comma.", "string_agg(s, '-' ORDER BY y)"}, bindStringAgg},
 		{manual{"list array_agg", "x", "A list of the values, with their NULLs.", "list(x ORDER BY y)"}, unary(bindList)},
+		{manual{"json_group_array", "x", "The same as a JSON array.", "json_group_array(s)"}, bindJSONArray},
+		{manual{"histogram", "x", "A map from each value to how often it comes.", "histogram(s)"}, bindHistogram},
 
 		{manual{"mode", "x", "The commonest value. Of several, the least.", "mode(s)"}, bindMode},
 		{manual{"median", "x", "The middle value. Between two numbers or times, it lies halfway.", "median(y)"}, unary(bindMedian)},
@@ -144,12 +148,19 @@ func ofType(f plan.AggregateFunc, usual types.Type) aggregateBinder {
 
 // extreme binds min or max. A nested value whose bytes do not sort as it does needs a key.
 func extreme(f plan.AggregateFunc) aggregateBinder {
-	return unary(func(u *aggregateUse, arg *plan.Expr) *plan.Expr {
-		if t := arg.Type; t.IsNested() && t.NeedsKey() {
-			return u.least(plan.FirstLeast, function.KeyedIfPresent(arg, function.OrderTerm{Expr: arg, Descending: f == plan.Max}), t)
+	return func(u *aggregateUse) (*plan.Expr, error) {
+		if len(u.args) == 0 || len(u.args) > 2 {
+			return nil, nil
 		}
-		return u.call(f, arg, arg.Type)
-	})
+		arg := u.args[0]
+		switch key := (function.OrderTerm{Expr: arg, Descending: f == plan.Max}); {
+		case len(u.args) == 2:
+			return u.top(arg, key)
+		case arg.Type.IsNested() && arg.Type.NeedsKey():
+			return u.least(plan.FirstLeast, function.KeyedIfPresent(arg, key), arg.Type), nil
+		}
+		return u.call(f, arg, arg.Type), nil
+	}
 }
 
 func bindCount(u *aggregateUse) (*plan.Expr, error) {
@@ -199,6 +210,30 @@ func bindMean(u *aggregateUse, arg *plan.Expr) *plan.Expr {
 		return nil
 	}
 	return &plan.Expr{Op: plan.Call, Name: function.Mean, Type: types.Double, Args: []*plan.Expr{sum, countOf(u, arg)}}
+}
+
+func bindWeightedMean(u *aggregateUse) (*plan.Expr, error) {
+	if u.point(2) == nil || u.distinct {
+		return nil, u.refuse(feature{u.distinct, "DISTINCT in " + u.name})
+	}
+	value, weight := u.args[0], u.args[1]
+	weighted, err := function.Call("*", value, weight)
+	if err != nil {
+		return nil, err
+	}
+	return function.Call("/", bindSum(u, weighted), bindSum(u, plan.Choice(plan.NotNull(value), weight, plan.NullOf(weight.Type))))
+}
+
+func bindGeometricMean(u *aggregateUse) (*plan.Expr, error) {
+	x := u.point(1)
+	if x == nil {
+		return nil, nil
+	}
+	logarithm, err := function.Call("ln", x)
+	if err != nil {
+		return nil, err
+	}
+	return function.Call("exp", bindMean(u, logarithm))
 }
 
 func (u *aggregateUse) timeMean(arg *plan.Expr) *plan.Expr {
@@ -286,10 +321,13 @@ func bindAnyValue(u *aggregateUse, arg *plan.Expr) *plan.Expr {
 // byKey binds arg_min and its kin. The call's own order breaks ties.
 func byKey(greatest, keepsNulls bool) aggregateBinder {
 	return func(u *aggregateUse) (*plan.Expr, error) {
-		if len(u.args) != 2 {
-			return nil, u.refuse(feature{len(u.args) == 3, "a count of rows in " + u.name})
+		if len(u.args) != 2 && (len(u.args) != 3 || keepsNulls) {
+			return nil, nil
 		}
 		value, key := u.args[0], function.OrderTerm{Expr: u.args[1], Descending: greatest}
+		if len(u.args) == 3 {
+			return u.top(value, key)
+		}
 		keyed := function.KeyedIfPresent(value, key)
 		if keepsNulls || u.order != nil {
 			keyed = keyedUnlessNull(key.Expr, value, append([]function.OrderTerm{key}, u.order...))
@@ -306,6 +344,13 @@ func (u *aggregateUse) concat(piece *plan.Expr) *plan.Expr {
 }
 
 func bindList(u *aggregateUse, arg *plan.Expr) *plan.Expr { return u.concat(function.Element(arg)) }
+
+func bindJSONArray(u *aggregateUse) (*plan.Expr, error) {
+	if len(u.args) != 1 {
+		return nil, nil
+	}
+	return function.Call("to_json", bindList(u, u.args[0]))
+}
 
 // bindStringAgg puts the separator before every string, and then drops the first.
 func bindStringAgg(u *aggregateUse) (*plan.Expr, error) {

@@ -22,6 +22,7 @@ type binder struct {
 	windowing windowing
 	hints     []Hint
 	nodes     int
+	sizes     map[*plan.Expr]int // what writtenSize has found
 	// position is that of the innermost node being bound that has one.
 	position int
 	// positions remembers where column references stand, for errors that show only later.
@@ -29,7 +30,7 @@ type binder struct {
 }
 
 func newBinder(text string, catalog Catalog) *binder {
-	return &binder{text: text, catalog: catalog, ids: new(plan.IDs), positions: map[*plan.Expr]int{}}
+	return &binder{text: text, catalog: catalog, ids: new(plan.IDs), positions: map[*plan.Expr]int{}, sizes: map[*plan.Expr]int{}}
 }
 
 // enter makes errors point at n, until the returned function is called.
@@ -42,9 +43,23 @@ func (b *binder) enter(n ast.Node) (leave func()) {
 	return func() { b.position = outer }
 }
 
+// writtenSize counts the parts of e, each as often as it is used. BETWEEN, IN, nullif and others use an operand
+// more than once, so nested they double at each level.
+func (b *binder) writtenSize(e *plan.Expr) int {
+	size := b.sizes[e]
+	if size > 0 || len(e.Args) == 0 {
+		return max(size, 1)
+	}
+	for _, arg := range e.Args {
+		size += b.writtenSize(arg)
+	}
+	b.sizes[e] = min(size, maxBoundNodes) + 1
+	return b.sizes[e]
+}
+
 func (b *binder) checkSize() error {
 	if b.nodes > maxBoundNodes {
-		return b.errorf("with its aliases and WITH queries written out, the statement has over %d parts", maxBoundNodes)
+		return b.errorf("with its aliases, WITH queries and repeated operands written out, the statement has over %d parts", maxBoundNodes)
 	}
 	return nil
 }
@@ -62,6 +77,11 @@ func (b *binder) errorf(format string, args ...any) error {
 }
 
 func (b *binder) unsupported(what string) error { return b.errorf("%s is %w", what, ErrUnsupported) }
+
+// unknown is unsupported for something that has a name, which may be a slip.
+func (b *binder) unknown(what, advice string) error {
+	return b.errorf("%s is %w%s", harmless(shortened(what, 100)), ErrUnsupported, advice)
+}
 
 // A feature is a clause that parses but does not run, and whether it is present.
 type feature struct {

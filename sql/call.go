@@ -41,7 +41,7 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		if slices.ContainsFunc(AggregateReference(), func(e function.Entry) bool { return slices.Contains(e.Names, name) }) {
 			return nil, x.errorf("%s needs OVER (...)", name)
 		}
-		return nil, x.errorf("the function %s is %w%s", harmless(shortened(name, 80)), ErrUnsupported, functionAdvice(name))
+		return nil, x.unknown("the function "+name, functionAdvice(name))
 	}
 	if err := x.refuse(
 		feature{len(tree.OrderBys) > 0, "ORDER BY inside a function call"},
@@ -51,7 +51,7 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	); err != nil {
 		return nil, err
 	}
-	args, err := x.exprs(argumentsOf(tree))
+	args, err := x.arguments(argumentsOf(tree))
 	if err != nil {
 		return nil, err
 	}
@@ -72,13 +72,10 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		}
 		return nil, err
 	}
-	if e.Name != name {
-		x.countRewritten(e)
-	}
 	if negated {
 		e = plan.Test(plan.Not, e)
 	}
-	return e, x.checkSize()
+	return e, nil
 }
 
 func foldedIfConstant(e *plan.Expr) *plan.Expr {
@@ -88,17 +85,6 @@ func foldedIfConstant(e *plan.Expr) *plan.Expr {
 		}
 	}
 	return e
-}
-
-// countRewritten guards against a call, such as nullif, that is written out with an argument twice.
-// Nested, it would double at each level.
-func (b *binder) countRewritten(e *plan.Expr) {
-	parts := 0
-	e.Any(func(*plan.Expr) bool {
-		parts++
-		return parts > maxBoundNodes
-	})
-	b.nodes = max(b.nodes, parts)
 }
 
 // asMethodCall reads x.f(a), which parses as a function in the schema x, as f(x, a).

@@ -17,11 +17,17 @@ func (b *binder) constant(tree ast.Expr) (*plan.Expr, types.Value, error) {
 	if err != nil {
 		return nil, types.Value{}, err
 	}
+	v, err := b.valueOf(e)
+	return e, v, err
+}
+
+// valueOf computes an expression that reads no column.
+func (b *binder) valueOf(e *plan.Expr) (types.Value, error) {
 	if e.Any(func(part *plan.Expr) bool { return part.Op >= plan.Windowed && part.Op != plan.Volatile }) {
-		return nil, types.Value{}, b.unsupported("a subquery, window or unnest where a constant is needed")
+		return types.Value{}, b.unsupported("a subquery, window or unnest where a constant is needed")
 	}
 	v, err := eval.Constant(e)
-	return e, v, b.locate(err)
+	return v, b.locate(err)
 }
 
 func (b *binder) constantOf(tree ast.Expr, t types.Type) (types.Value, error) {

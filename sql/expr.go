@@ -37,11 +37,13 @@ func (x exprBinder) expr(tree ast.Expr) (*plan.Expr, error) {
 	if err := x.checkSize(); err != nil {
 		return nil, err
 	}
+	before := x.nodes
 	e, err := x.dispatch(tree)
 	if err != nil {
 		return nil, x.locate(err)
 	}
-	return e, nil
+	x.nodes = max(x.nodes, before+x.writtenSize(e))
+	return e, x.checkSize()
 }
 
 func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
@@ -145,7 +147,7 @@ func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 		}
 		at, err := s.find(table, name)
 		if alias >= 0 && (at < 0 && err == nil || at >= 0 && s.entries[at].hidden || x.prefersAliases && (at < 0 || !slices.ContainsFunc(x.query.grouping.keys, s.entries[at].value.Same))) {
-			return x.item(alias)
+			return x.alias(alias)
 		}
 		if err != nil {
 			return nil, err
@@ -170,14 +172,6 @@ func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 	return nil, x.scope.unknown(table, name)
 }
 
-func coalesce(args []*plan.Expr) (*plan.Expr, error) {
-	args, err := function.Unify(args...)
-	if err != nil {
-		return nil, err
-	}
-	return plan.FirstOf(args...), nil
-}
-
 func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 	if tree.Type == ast.GroupingFunction {
 		return x.groupingMask(tree.Operands)
@@ -186,12 +180,18 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 		e, err := x.condition(tree.Operands[0])
 		return plan.Test(plan.Not, e), err
 	}
-	if !slices.Contains([]ast.ExpressionType{ast.OperatorIsNull, ast.OperatorIsNotNull, ast.OperatorCoalesce, ast.CompareIn, ast.CompareNotIn}, tree.Type) {
+	if !slices.Contains([]ast.ExpressionType{ast.OperatorIsNull, ast.OperatorIsNotNull, ast.OperatorCoalesce, ast.OperatorTry, ast.CompareIn, ast.CompareNotIn}, tree.Type) {
 		return x.nestedOperator(tree)
 	}
-	args, err := x.exprs(tree.Operands)
+	bind := x.exprs
+	if tree.Type == ast.OperatorCoalesce {
+		bind = x.arguments
+	}
+	args, err := bind(tree.Operands)
 	if err != nil {
 		return nil, err
+	} else if len(args) == 0 {
+		return nil, function.NoOverload("coalesce", nil)
 	}
 	switch tree.Type {
 	case ast.OperatorIsNull:
@@ -199,7 +199,9 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 	case ast.OperatorIsNotNull:
 		return plan.Test(plan.Not, plan.Test(plan.IsNull, args[0])), nil
 	case ast.OperatorCoalesce:
-		return coalesce(args)
+		return function.Coalesce(args)
+	case ast.OperatorTry:
+		return function.Call("try", args...)
 	case ast.CompareIn:
 		return inList(args)
 	}
@@ -255,7 +257,9 @@ func (x exprBinder) between(tree *ast.BetweenExpression) (*plan.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Test(plan.And, plan.Test(plan.GreaterOrEqual, args[0], args[1]), plan.Test(plan.LessOrEqual, args[0], args[2])), nil
+	return x.once(args[0], func(value *plan.Expr) *plan.Expr {
+		return plan.Test(plan.And, plan.Test(plan.GreaterOrEqual, value, args[1]), plan.Test(plan.LessOrEqual, value, args[2]))
+	})
 }
 
 func (x exprBinder) conjunction(tree *ast.ConjunctionExpression) (*plan.Expr, error) {

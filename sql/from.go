@@ -38,8 +38,11 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 		node, name, err = b.tableFunction(tree, outer)
 	case *ast.ShowRef:
 		node, err = b.show(tree)
+	case *ast.PivotRef:
+		sample, alias, aliases = tree.Sample, tree.Alias, tree.ColumnNameAlias
+		node, err = b.reshape(tree, outer)
 	default:
-		err = b.unsupported("PIVOT or UNPIVOT")
+		err = b.unsupported("this kind of table")
 	}
 	if err != nil {
 		return nil, nil, b.locate(err)
@@ -50,6 +53,7 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 	s, err := newScope(name, node.Columns(), aliases)
 	if err == nil {
 		describeFields(s, node)
+		nameByAlias(s, tree, node)
 		node, err = b.sample(node, sample)
 	}
 	if err != nil {

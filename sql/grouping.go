@@ -35,7 +35,7 @@ func (g *grouping) build(ids *plan.IDs, input plan.Node) (plan.Node, []*plan.Exp
 	if node.Input = below.Node(); g.sets != nil {
 		return g.bySets(ids, node, columns, values)
 	}
-	return node, values
+	return g.thinned(ids, node), values
 }
 
 func (s *selectBinder) bindGroups() error {

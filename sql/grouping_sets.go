@@ -86,7 +86,7 @@ func (g *grouping) bySets(ids *plan.IDs, n *plan.Aggregate, stored []plan.Column
 			values[i] = plan.Choice(plan.NotNull(values[i]), value, plan.NullOf(value.Type))
 		}
 	}
-	grouped := &plan.Aggregate{Input: expand, Keys: slices.Concat(labels, keys), Calls: n.Calls}
+	grouped := g.thinned(ids, &plan.Aggregate{Input: expand, Keys: slices.Concat(labels, keys), Calls: n.Calls})
 	if totals.Rows == nil {
 		return grouped, values
 	}

@@ -132,13 +132,13 @@ func merge(kind plan.JoinKind, left, right *scope, name string) (*plan.Expr, err
 		}
 		positions[i], side.entries[at].merged = at, true
 	}
-	merged := entry{name: left.entries[positions[0]].name, value: values[0]}
+	merged := entry{name: left.entries[positions[0]].name, synonym: name, value: values[0]}
 	switch kind {
 	case plan.RightJoin:
 		merged.value = values[1]
 	case plan.FullJoin:
 		var err error
-		if merged.value, err = coalesce(values[:]); err != nil {
+		if merged.value, err = function.Coalesce(values[:]); err != nil {
 			return nil, err
 		}
 	}

@@ -62,11 +62,7 @@ func (x exprBinder) lambdaCall(name string, args []ast.FunctionArgument) (*plan.
 
 // parameterNames returns nil unless the tree is one name, or a row of them.
 func parameterNames(tree ast.Expr) (names []string) {
-	trees := []ast.Expr{tree}
-	if row, ok := tree.(*ast.FunctionExpression); ok && row.FunctionName == "row" {
-		trees = argumentsOf(row)
-	}
-	for _, tree := range trees {
+	for _, tree := range partsOf(tree) {
 		ref, ok := tree.(*ast.ColumnRefExpression)
 		if !ok || len(ref.ColumnNames) > 1 {
 			return nil

@@ -3,7 +3,9 @@ package sql
 import (
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -109,7 +111,7 @@ func (b *binder) typeOf(tree *ast.TypeExpression) (types.Type, error) {
 	case !known && len(tree.Args) > 0 && tree.Schema == "":
 		return b.nestedTypeOf(tree)
 	case !known || tree.Schema != "":
-		return t, b.unsupported("the type " + strings.ToUpper(tree.TypeName))
+		return t, b.unknown("the type "+strings.ToUpper(tree.TypeName), didYouMean(tree.TypeName, slices.Sorted(maps.Keys(typeNames))))
 	case len(tree.Args) == 0 || t == types.Varchar: // DuckDB ignores a VARCHAR's length too
 		return t, nil
 	case t.ID != types.DecimalID || len(tree.Args) > 2:

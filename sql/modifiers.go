@@ -15,7 +15,7 @@ type modifiers struct {
 	distinct   bool
 	distinctOn []int // outputs
 	order      []ordering
-	limit      *plan.Limit
+	limit      limiter
 }
 
 type ordering struct {
@@ -25,6 +25,7 @@ type ordering struct {
 
 // modifiers binds DISTINCT, ORDER BY and LIMIT. It adds to outputs what only ORDER BY needs.
 func (s *selectBinder) modifiers(outputs *[]*plan.Expr) (m modifiers, err error) {
+	m.limit = sorted
 	for _, modifier := range s.tree.Modifiers {
 		switch modifier := modifier.(type) {
 		case *ast.DistinctModifier:
@@ -99,32 +100,6 @@ func (s *selectBinder) orderTerm(tree ast.Expr, outputs *[]*plan.Expr) (int, err
 	return len(*outputs) - 1, nil
 }
 
-func (s *selectBinder) limit(tree *ast.LimitModifier) (*plan.Limit, error) {
-	if tree.LimitType == ast.LimitPercentage {
-		return nil, s.unsupported("LIMIT with a percentage")
-	}
-	count := func(tree ast.Expr, absent int64) (int64, error) {
-		if tree == nil {
-			return absent, nil
-		}
-		defer s.enter(tree)()
-		v, err := s.constantOf(tree, types.BigInt)
-		switch {
-		case err != nil || v.Null:
-			return absent, err
-		case v.Int < 0:
-			return 0, s.errorf("LIMIT and OFFSET cannot be negative")
-		}
-		return min(v.Int, plan.NoLimit), nil
-	}
-	rows, err := count(tree.Limit, plan.NoLimit)
-	if err != nil {
-		return nil, err
-	}
-	offset, err := count(tree.Offset, 0)
-	return &plan.Limit{Count: rows, Offset: min(offset, plan.NoLimit-1)}, err
-}
-
 // finish computes the outputs and applies the modifiers.
 func (s *selectBinder) finish(input plan.Node, outputs []*plan.Expr, m modifiers) plan.Node {
 	shown := len(s.items)
@@ -148,10 +123,10 @@ func (s *selectBinder) finish(input plan.Node, outputs []*plan.Expr, m modifiers
 		project.Output = append(project.Output, s.ids.NewColumn(name, e.Type))
 	}
 	var node plan.Node = project
+	var order []plan.SortKey
 	if m.order != nil || m.distinctOn != nil {
 		keys := plan.Extend(node, s.ids)
 		keyOf := func(output int) plan.Column { return keys.Column(function.OrderKey(project.Output[output].Ref())) }
-		var order []plan.SortKey
 		for _, o := range m.order {
 			o.key.Column = keyOf(o.output)
 			order = append(order, o.key)
@@ -164,12 +139,6 @@ func (s *selectBinder) finish(input plan.Node, outputs []*plan.Expr, m modifiers
 			number := s.ids.NewColumn("row_number", types.BigInt)
 			node = plan.Where(plan.Numbered(node, plan.Inputs(plan.Refs(groups)...), order, number), plan.Test(plan.LessOrEqual, number.Ref(), plan.Int(1)))
 		}
-		if order != nil {
-			node = &plan.Sort{Input: node, Keys: order}
-		}
 	}
-	if m.limit != nil {
-		node = m.limit.With(node)
-	}
-	return plan.Keep(node, project.Output[:shown])
+	return plan.Keep(m.limit(node, order), project.Output[:shown])
 }

@@ -39,9 +39,6 @@ func (d Dialect) Check() error {
 	return nil
 }
 
-// Parse parses statements in the default dialect.
-func Parse(ctx context.Context, text string) ([]Statement, error) { return DuckDB.Parse(ctx, text) }
-
 // Parse parses statements that are separated by semicolons.
 func (d Dialect) Parse(ctx context.Context, text string) ([]Statement, error) {
 	if err := d.Check(); err != nil {

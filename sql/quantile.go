@@ -23,6 +23,10 @@ func bindMode(u *aggregateUse) (*plan.Expr, error) {
 	if err := u.refuse(feature{len(u.order) > 1 || len(u.order) == 1 && len(u.args) == 1 && u.order[0].Expr != u.args[0], "ORDER BY in mode"}); err != nil {
 		return nil, err
 	}
+	if u.distinct && len(u.args) == 1 {
+		// All values are then equally common.
+		return extreme(map[bool]plan.AggregateFunc{false: plan.Min, true: plan.Max}[call.Fraction.Descending])(u)
+	}
 	return unary(func(u *aggregateUse, arg *plan.Expr) *plan.Expr {
 		return u.add(groupedCall{AggregateCall: call, arg: arg}, arg.Type)
 	})(u)
@@ -90,6 +94,9 @@ func (u *aggregateUse) quantile(arg *plan.Expr, q plan.Fraction, interpolates bo
 		call := groupedCall{AggregateCall: plan.AggregateCall{Func: f, Fraction: q}, arg: arg}
 		if function.OrderKey(arg) == arg {
 			return u.add(call, arg.Type)
+		}
+		if u.distinct {
+			u.refused = u.unsupported("DISTINCT in a quantile of " + arg.Type.String())
 		}
 		call.arg = function.KeyedIfPresent(arg, function.OrderTerm{Expr: arg})
 		return function.Unkeyed(u.add(call, call.arg.Type), arg.Type)

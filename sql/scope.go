@@ -18,12 +18,14 @@ type scope struct {
 
 type entry struct {
 	table, name string
+	synonym     string // another name that finds it, if any
 	value       *plan.Expr
 	// merged marks a column that USING has replaced, which only a qualified name reaches.
 	merged bool
 	// hidden marks a column that a star leaves out.
 	hidden     bool
 	unreadable string
+	emptyTable string // the name of the column's table, if that has nothing in it
 }
 
 // newScope names some columns, with aliases for the first of them. A repeated name gets a number.
@@ -52,6 +54,10 @@ func (e entry) visibleAs(table string) bool {
 	return strings.EqualFold(e.table, table)
 }
 
+func (e entry) isCalled(name string) bool {
+	return strings.EqualFold(e.name, name) || e.synonym != "" && strings.EqualFold(e.synonym, name)
+}
+
 // read returns a new expression for the entry.
 func (e entry) read() (*plan.Expr, error) {
 	if e.unreadable != "" {
@@ -64,7 +70,7 @@ func (e entry) read() (*plan.Expr, error) {
 // find returns the position of a column in this scope alone, or -1. The table may be empty.
 func (s *scope) find(table, name string) (int, error) {
 	hidden := false
-	matches := func(e entry) bool { return e.hidden == hidden && e.visibleAs(table) && strings.EqualFold(e.name, name) }
+	matches := func(e entry) bool { return e.hidden == hidden && e.visibleAs(table) && e.isCalled(name) }
 	first := slices.IndexFunc(s.entries, matches)
 	if hidden = first < 0; hidden {
 		first = slices.IndexFunc(s.entries, matches)
@@ -93,7 +99,11 @@ func (e unknownName) Error() string { return string(e) }
 
 func (s *scope) unknown(table, name string) error {
 	var names, tables []string
+	var note string
 	for _, e := range s.entries {
+		if e.visibleAs(table) && e.emptyTable != "" {
+			note = fmt.Sprintf("; %q is empty", e.emptyTable)
+		}
 		if e.visibleAs(table) && !e.hidden {
 			names = append(names, e.name)
 		}
@@ -104,5 +114,5 @@ func (s *scope) unknown(table, name string) error {
 	if table != "" && names == nil {
 		return unknownName(fmt.Sprintf("unknown table %q%s", table, choices(table, "tables in FROM", tables)))
 	}
-	return unknownName(fmt.Sprintf("unknown column %q%s", name, choices(name, "columns", names)))
+	return unknownName(fmt.Sprintf("unknown column %q%s%s", name, choices(name, "columns", names), note))
 }

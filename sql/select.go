@@ -28,7 +28,8 @@ type selectItem struct {
 	tree     ast.Expr
 	column   entry
 	star     *ast.StarExpression
-	binding  bool // to catch an alias that refers to itself
+	only     *plan.Expr // if set, the condition on the rows that the item's aggregates take
+	binding  bool       // to catch an alias that refers to itself
 	hasAlias bool
 }
 
@@ -52,7 +53,7 @@ func (s *selectBinder) bind(outer *scope) (plan.Node, error) {
 // bindClauses binds all that follows FROM, once the scope and the items are known.
 func (s *selectBinder) bindClauses(input plan.Node) (_ plan.Node, err error) {
 	if s.tree.Where != nil {
-		condition, err := s.context("WHERE").condition(s.tree.Where)
+		condition, err := s.context("WHERE").filter(s.tree.Where)
 		if err == nil {
 			err = s.requireRowwise("WHERE", condition)
 		}
@@ -132,8 +133,10 @@ func (s *selectBinder) listItems() error {
 			s.items = append(s.items, fields...)
 		} else if star := starIn(tree); star == nil {
 			s.items = append(s.items, selectItem{name: s.columnName(tree), tree: tree, hasAlias: tree.GetAlias() != ""})
-		} else if err := s.expandStar(tree, star); err != nil {
+		} else if items, err := s.context("").expandStar(tree, star); err != nil {
 			return err
+		} else {
+			s.items = append(s.items, items...)
 		}
 	}
 	if len(s.items) == 0 {
@@ -149,7 +152,7 @@ func (s *selectBinder) columnName(tree ast.Expr) string {
 	}
 	if ref, ok := tree.(*ast.ColumnRefExpression); ok {
 		table, name := splitName(ref)
-		if at, _ := s.scope.find(table, name); at >= 0 {
+		if at, _ := s.scope.find(table, name); at >= 0 && strings.EqualFold(s.scope.entries[at].name, name) {
 			return s.scope.entries[at].name
 		}
 		return name

@@ -22,7 +22,7 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 		return nil, err
 	case len(args) == 0 || len(args) > 3:
 		return nil, b.errorf("%s takes 1 to 3 arguments", name)
-	case !plan.Test(plan.And, args...).Within(nil) || slices.ContainsFunc(call.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }):
+	case tree.WithOrdinality || !plan.Test(plan.And, args...).Within(nil) || slices.ContainsFunc(call.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }):
 		return b.seriesOfList(name, tree, outer)
 	}
 	t, stepType := types.BigInt, types.BigInt
@@ -31,7 +31,7 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 		if t, stepType = types.Timestamp, types.Interval; args[0].Type == types.TimestampTZ || args[1].Type == types.TimestampTZ {
 			t = types.TimestampTZ
 		}
-	case slices.ContainsFunc(args, func(e *plan.Expr) bool { return !e.Type.IsInteger() && e.Type != types.Null }):
+	case slices.ContainsFunc(args, func(e *plan.Expr) bool { return !e.Type.IsInteger() && e.Type != types.Null && !e.Literal }):
 		return nil, function.NoOverload(name, args)
 	case len(args) == 1:
 		args = []*plan.Expr{plan.Int(0), args[0], plan.Int(1)}
@@ -67,7 +67,7 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 	return series, nil
 }
 
-// seriesOfList binds a series whose bounds vary by outer row, or whose steps differ in length, as the list of the same name.
+// seriesOfList binds a series that is numbered, whose bounds vary by outer row, or whose steps differ in length, as the list of the same name.
 func (b *binder) seriesOfList(name string, tree *ast.TableFunctionRef, outer *scope) (plan.Node, error) {
 	list := *tree
 	list.Function = &ast.FunctionExpression{FunctionName: "unnest", Arguments: []ast.FunctionArgument{{Expr: tree.Function}}}

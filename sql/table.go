@@ -1,7 +1,12 @@
 package sql
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -40,6 +45,9 @@ func (b *binder) storedTable(name string) (plan.Node, string, error) {
 			return nil, "", b.errorf("unknown table %q%s", name, choices(name, "tables", b.catalog.Names()))
 		}
 		table, err = b.openFiles(plan.Files{Paths: []string{name}})
+		if schema, _, _ := strings.Cut(name, "."); errors.Is(err, fs.ErrNotExist) && slices.Contains([]string{"main", "temp", "information_schema"}, strings.ToLower(schema)) {
+			err = fmt.Errorf("%w, and there are no schemas; SHOW TABLES lists the tables", err)
+		}
 		name, _, _ = strings.Cut(filepath.Base(name), ".")
 	}
 	if err != nil {
@@ -63,7 +71,20 @@ func describeFields(s *scope, node plan.Node) {
 		for i, field := range scan.Table.Fields {
 			s.entries[i].unreadable, s.entries[i].hidden = field.Unreadable, field.Hidden
 		}
+		// An empty text file has one column, with a made-up name.
+		if scan.Table.Rows == 0 && len(s.star("")) == 1 {
+			s.entries[0].emptyTable = scan.Table.Name
+		}
 	}
+}
+
+// nameByAlias names the column of range(3) n or unnest([1]) n after its table, as PostgreSQL does. Its own name still finds it.
+func nameByAlias(s *scope, tree ast.TableRef, node plan.Node) {
+	call, ok := tree.(*ast.TableFunctionRef)
+	if _, readsFiles := node.(*plan.Scan); !ok || readsFiles || call.Alias == "" || call.ColumnNameAlias != nil {
+		return
+	}
+	s.entries[0].name, s.entries[0].synonym = call.Alias, s.entries[0].name
 }
 
 func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node plan.Node, name string, err error) {
@@ -72,11 +93,14 @@ func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node p
 		node, err = b.unnestTable(tree, outer)
 		return node, "unnest", err
 	}
-	if !ok || tree.WithOrdinality {
-		return nil, "", b.unsupported("WITH ORDINALITY")
+	if !ok {
+		return nil, "", b.unsupported("this table function")
 	}
 	name = strings.ToLower(call.FunctionName)
 	if files, ok := fileFunctions[name]; ok {
+		if tree.WithOrdinality {
+			return nil, "", b.unsupported("WITH ORDINALITY on files, unlike row_number() OVER (),")
+		}
 		node, err = b.readFiles(name, files, call)
 		return node, name, err
 	}
@@ -89,7 +113,8 @@ func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node p
 	case "range", "generate_series":
 		node, err = b.seriesTable(name, tree, outer)
 	default:
-		err = b.unsupported("the table function " + name)
+		known := append(slices.Sorted(maps.Keys(fileFunctions)), "range", "generate_series", "unnest")
+		err = b.unknown("the table function "+name, didYouMean(name, known))
 	}
 	return node, name, err
 }

@@ -172,9 +172,6 @@ func (b *binder) unnestTable(tree *ast.TableFunctionRef, outer *scope) (plan.Nod
 		return nil, function.NoOverload("unnest", []*plan.Expr{list})
 	}
 	lists, names := []*plan.Expr{list}, []string{"unnest", "ordinality"}
-	if len(plan.Inputs(list)) == 0 && !tree.WithOrdinality {
-		names[0] = cmp.Or(tree.Alias, names[0])
-	}
 	if tree.WithOrdinality {
 		positions, err := positionsIn(list)
 		if err != nil {

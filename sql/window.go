@@ -74,8 +74,10 @@ func (x exprBinder) window(tree *ast.WindowExpression) (*plan.Expr, error) {
 		return x.windowCall(name, &windowFunctions[at], tree, over)
 	}
 	switch {
+	case function.Exists(name):
+		return nil, x.errorf("%s is neither an aggregate nor a window function, and takes no OVER", name)
 	case !isAggregate(name):
-		return nil, x.unsupported("the window function " + name)
+		return nil, x.unknown("the window function "+name, functionAdvice(name))
 	case tree.IgnoreNulls:
 		return nil, x.errorf("IGNORE NULLS is not for aggregates")
 	}

@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -24,8 +25,8 @@ func repeatedParts(exprs []*plan.Expr) []*plan.Expr {
 			return
 		}
 		args := e.Args
-		if e.Op == plan.Case || e.Op == plan.Coalesce || e.Op == plan.And || e.Op == plan.Or {
-			args = nil // not every row reaches their parts
+		if e.Op == plan.Case || e.Op == plan.Coalesce || e.Op == plan.And || e.Op == plan.Or || function.IsTry(e) {
+			args = nil // not every row reaches their parts, or their errors are caught
 		}
 		for _, arg := range args {
 			visit(arg)

@@ -106,6 +106,12 @@ func BreakingTies(keyed *plan.Expr, term OrderTerm) *plan.Expr {
 	return KeyedIfPresent(keyed, OrderTerm{Expr: privateCall("KeyOf", keyed.Type, keyed)}, term)
 }
 
+// InOrder is BreakingTies for terms that may be NULL.
+func InOrder(keyed *plan.Expr, terms []OrderTerm) *plan.Expr {
+	terms = append([]OrderTerm{{Expr: privateCall("KeyOf", keyed.Type, keyed)}}, terms...)
+	return plan.Choice(plan.NotNull(keyed), Keyed(keyed, terms...), plan.NullOf(types.Blob))
+}
+
 func keyOfKernel(out *vector.Vector, args []*vector.Vector) error {
 	for i, keyed := range args[0].Wides {
 		out.Wides[i] = types.Wide(keyed.Hi)

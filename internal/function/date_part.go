@@ -154,8 +154,8 @@ func datePartFunctions() family {
 			return instantValue(types.Date.Instant(types.MonthStart(months+1), -1))
 		})},
 		{names: "days_in_month", usage: "moment", about: "The length of its month.", example: "days_in_month(DATE '2024-02-10')", rewrite: macro(1, func(args []*plan.Expr) (*plan.Expr, error) {
-			var c calls
-			return c.result(c.of("day", c.of("last_day", args...)))
+			var c Calls
+			return c.Result(c.Of("day", c.Of("last_day", args...)))
 		})},
 	}...)}
 }

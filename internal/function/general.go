@@ -20,7 +20,7 @@ func conditionalFunctions() family {
 		{names: "if", usage: "condition, a, b", about: "`a` if the condition is true, or else `b`.", example: "if(1 < 2, 'yes', 'no')", rewrite: macro(3, ifElse)},
 		{names: "greatest", usage: "a, b, ...", about: "The greatest that is not NULL.", example: "greatest(1, NULL, 3)", traits: takesNulls | neverFails, rewrite: extremeByKey(plan.Greater), overloads: extreme(1)},
 		{names: "least", usage: "a, b, ...", about: "The least that is not NULL.", example: "least('b', 'a')", traits: takesNulls | neverFails, rewrite: extremeByKey(plan.Less), overloads: extreme(-1)},
-		{names: "try", rewrite: macro(1, func(args []*plan.Expr) (*plan.Expr, error) {
+		{names: "try", usage: "x", about: "`x`, or NULL where computing it fails.", example: "try(ln(0))", rewrite: macro(1, func(args []*plan.Expr) (*plan.Expr, error) {
 			return &plan.Expr{Op: plan.Call, Name: tryName, Type: args[0].Type, Args: args}, nil
 		})},
 		{names: tryName, traits: takesNulls | neverFails, overloads: []overload{{signature: anyTypes(1, types.Null)}}},
@@ -54,7 +54,7 @@ func Coalesce(args []*plan.Expr) (*plan.Expr, error) {
 	if err != nil || len(args) == 0 {
 		return nil, err
 	}
-	return &plan.Expr{Op: plan.Coalesce, Type: args[0].Type, Args: args}, nil
+	return plan.FirstOf(args...), nil
 }
 
 // extremeByKey spells greatest or least as a CASE, for nested values whose bytes do not order them.

@@ -171,10 +171,10 @@ func lengthOfFirstDimension(args []*plan.Expr) (*plan.Expr, error) {
 // concatOne joins a list and the value that is at some position of two arguments.
 func concatOne(value int) func([]*plan.Expr) (*plan.Expr, error) {
 	return macro(2, func(args []*plan.Expr) (*plan.Expr, error) {
-		var c calls
+		var c Calls
 		args = slices.Clone(args)
-		args[value] = c.of("list_value", args[value])
-		return c.result(c.of("list_concat", args...))
+		args[value] = c.Of("list_value", args[value])
+		return c.Result(c.Of("list_concat", args...))
 	})
 }
 

@@ -97,10 +97,10 @@ func extractNamedGroups(args []*plan.Expr) (*plan.Expr, error) {
 	if args[2].Name != "list_value" || len(names) == 0 || slices.Contains(names, "") {
 		return nil, errors.New("the names in regexp_extract must be written as a list of constants")
 	}
-	var c calls
-	call := c.of(extractGroups, slices.Delete(slices.Clone(args), 2, 3)...)
+	var c Calls
+	call := c.Of(extractGroups, slices.Delete(slices.Clone(args), 2, 3)...)
 	named, err := Struct(names, args[2].Args)
-	if err = cmp.Or(c.err, err); err != nil {
+	if err = cmp.Or(c.Err, err); err != nil {
 		return nil, err
 	}
 	call.Type = named.Type

@@ -38,8 +38,8 @@ func listSearchFunctions() []definition {
 		{
 			names: "list_unique array_unique", usage: "list", about: "How many different elements are not NULL.", example: "list_unique([1, NULL, 1, 2])",
 			rewrite: macro(1, func(args []*plan.Expr) (*plan.Expr, error) {
-				var c calls
-				return c.result(c.of("cardinality", c.of("list_distinct", args[0])))
+				var c Calls
+				return c.Result(c.Of("cardinality", c.Of("list_distinct", args[0])))
 			}),
 		},
 		{

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/internal/memory"
@@ -26,6 +27,23 @@ func listTextFunctions() []definition {
 			traits: takesNulls | neverFails, overloads: []overload{{takes(texts, text, text), appending(splitBuilder)}},
 		},
 	}
+}
+
+// joinLists restates a concat_ws that has lists among its values as one of text alone.
+func joinLists(args []*plan.Expr) (*plan.Expr, error) {
+	isList := func(e *plan.Expr) bool { return e.Type.ID == types.ListID }
+	if len(args) < 2 || !slices.ContainsFunc(args[1:], isList) {
+		return nil, nil
+	}
+	var c Calls
+	texts := []*plan.Expr{c.Cast(args[0], types.Varchar)}
+	for _, arg := range args[1:] {
+		if isList(arg) {
+			arg = c.Of("list_string_agg", arg, texts[0])
+		}
+		texts = append(texts, arg)
+	}
+	return c.Result(c.Of("concat_ws", texts...))
 }
 
 func joinKernel(emptyIsNull bool) kernelMaker {

@@ -15,23 +15,26 @@ func macro(arity int, rewrite func(args []*plan.Expr) (*plan.Expr, error)) func(
 	}
 }
 
-// calls builds nested calls, and keeps the first error.
-type calls struct{ err error }
+// Calls builds nested calls, and keeps the first error.
+type Calls struct{ Err error }
 
-func (c *calls) of(name string, args ...*plan.Expr) (e *plan.Expr) {
-	if c.err == nil {
-		e, c.err = Call(name, args...)
+// Of is Call.
+func (c *Calls) Of(name string, args ...*plan.Expr) (e *plan.Expr) {
+	if c.Err == nil {
+		e, c.Err = Call(name, args...)
 	}
 	return e
 }
 
-func (c *calls) cast(arg *plan.Expr, to types.Type) (e *plan.Expr) {
-	if c.err == nil {
-		e, c.err = Cast(arg, to)
+// Cast is the function of that name.
+func (c *Calls) Cast(arg *plan.Expr, to types.Type) (e *plan.Expr) {
+	if c.Err == nil {
+		e, c.Err = Cast(arg, to)
 	}
 	return e
 }
 
-func (c *calls) result(e *plan.Expr) (*plan.Expr, error) { return e, c.err }
+// Result returns e and the error.
+func (c *Calls) Result(e *plan.Expr) (*plan.Expr, error) { return e, c.Err }
 
 func textConstant(s string) *plan.Expr { return plan.Const(types.Varchar, types.Value{Str: s}) }

@@ -17,11 +17,11 @@ func timeMakers() []definition {
 		return fixed(map1(func(v int64) int64 { return max(v, -t.Infinity()) }), t, count)
 	}
 	zoned := func(args []*plan.Expr) (*plan.Expr, error) {
-		var c calls
+		var c Calls
 		if len(args) == len(fields)+1 {
-			return c.result(c.of("timezone", args[len(fields)], c.of("make_timestamp", args[:len(fields)]...)))
+			return c.Result(c.Of("timezone", args[len(fields)], c.Of("make_timestamp", args[:len(fields)]...)))
 		}
-		return c.result(c.cast(c.of("make_timestamp", args...), types.TimestampTZ))
+		return c.Result(c.Cast(c.Of("make_timestamp", args...), types.TimestampTZ))
 	}
 	convert := compiled(compileZoneChange, 0)
 	return []definition{
@@ -35,8 +35,8 @@ func timeMakers() []definition {
 		{names: "make_time", usage: "hour, minute, seconds", about: "A time of day.", example: "make_time(13, 45, 6.5)", overloads: only(try3(makeTime), types.Time, number, number, double)},
 		{names: "make_timestamp", usage: "year, month, day, hour, minute, seconds", about: "A timestamp. With one argument, so many microseconds after 1970 began.", example: "make_timestamp(2024, 2, 29, 13, 45, 6.5)",
 			rewrite: macro(len(fields), func(args []*plan.Expr) (*plan.Expr, error) {
-				var c calls
-				return c.result(c.of("+", c.of("make_date", args[:3]...), c.of("make_time", args[3:]...)))
+				var c Calls
+				return c.Result(c.Of("+", c.Of("make_date", args[:3]...), c.Of("make_time", args[3:]...)))
 			}), overloads: []overload{counted(types.Timestamp, number)}},
 		{names: "make_timestamptz", usage: "year, month, day, hour, minute, seconds[, zone]", about: "The moment at which a zone's clocks show these.", example: "make_timestamptz(2024, 7, 1, 12, 0, 0, 'Europe/Paris')", rewrite: zoned},
 		{names: "make_timestamp_ms", usage: "milliseconds", about: "So long after 1970 began.", example: "make_timestamp_ms(1500)", overloads: []overload{fromMilliseconds()}},
@@ -67,8 +67,8 @@ func AtMoment(now time.Time, name string, args []*plan.Expr) (*plan.Expr, error)
 	case len(args) == 1 && name == "age":
 		return Call(name, today, args[0])
 	case len(args) == 1 && name == "ago":
-		var c calls
-		return c.result(c.of("-", as(types.TimestampTZ, micros), c.cast(args[0], types.Interval)))
+		var c Calls
+		return c.Result(c.Of("-", as(types.TimestampTZ, micros), c.Cast(args[0], types.Interval)))
 	case len(args) > 0:
 	case sameFunction(name, "now"):
 		return as(types.TimestampTZ, micros), nil

@@ -62,8 +62,8 @@ func mathFunctions() family {
 		{names: "div", usage: "x, y", about: "The quotient of any numbers, rounded toward zero: MySQL's `DIV`. DuckDB lacks it.", example: "div(0.3, 0.1)", rewrite: macro(2, wholeQuotient)},
 		{names: "fdiv", usage: "x, y", about: "`floor(x / y)`.", example: "fdiv(-7, 2)", rewrite: macro(2, floorQuotient)},
 		{names: "fmod", usage: "x, y", about: "The remainder, with the sign of `y`.", example: "fmod(-7, 2)", rewrite: macro(2, func(args []*plan.Expr) (*plan.Expr, error) {
-			var c calls
-			return c.result(c.of("-", args[0], c.of("*", args[1], c.of("fdiv", args...))))
+			var c Calls
+			return c.Result(c.Of("-", args[0], c.Of("*", args[1], c.Of("fdiv", args...))))
 		})},
 		{names: "factorial !__postfix", usage: "n", about: "The factorial, also written `n!`.", example: "factorial(20)", overloads: only(try1(factorial), types.HugeInt, types.Integer)},
 		{names: "gcd greatest_common_divisor", usage: "a, b", about: "The greatest common divisor.", example: "gcd(12, 18)", overloads: onIntegers(gcd)},
@@ -80,13 +80,13 @@ func wholeQuotient(args []*plan.Expr) (*plan.Expr, error) {
 	if e, err := Call("//", args...); err != nil || e.Type.IsInteger() {
 		return e, err
 	}
-	var c calls
-	return c.result(c.cast(c.of("//", c.of("-", args[0], c.of("%", args...)), args[1]), types.BigInt))
+	var c Calls
+	return c.Result(c.Cast(c.Of("//", c.Of("-", args[0], c.Of("%", args...)), args[1]), types.BigInt))
 }
 
 func floorQuotient(args []*plan.Expr) (*plan.Expr, error) {
-	var c calls
-	return c.result(c.of("floor", c.of("/", args...)))
+	var c Calls
+	return c.Result(c.Of("floor", c.Of("/", args...)))
 }
 
 func squareRoots(out *vector.Vector, args []*vector.Vector) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -132,12 +133,22 @@ func (d *definition) call(name string, args []*plan.Expr, params []types.Type, r
 }
 
 // NoOverload returns the error for a function that does not take these arguments.
-func NoOverload(name string, args []*plan.Expr) error {
+// It shows the function's parameters: those in the registry, and any that are given.
+func NoOverload(name string, args []*plan.Expr, usages ...string) error {
+	for _, d := range definitions()[name] {
+		if d.usage != "" && unicode.IsLetter(rune(d.names[0])) && !strings.Contains(d.usage, strings.ToUpper(name)) {
+			usages = append(usages, d.usage)
+		}
+	}
+	advice := "add a cast"
+	if usages != nil {
+		advice = fmt.Sprintf("its form is %s(%s), and a cast may help", name, strings.Join(usages, ") or "+name+"("))
+	}
 	names := make([]string, len(args))
 	for i, arg := range args {
 		names[i] = arg.Type.String()
 	}
-	return fmt.Errorf("%s cannot be applied to (%s); add a cast", name, strings.Join(names, ", "))
+	return fmt.Errorf("%s cannot be applied to (%s); %s", name, strings.Join(names, ", "), advice)
 }
 
 // resolve finds the overload that a call was bound to.

@@ -29,7 +29,7 @@ func buildingFunctions() []definition {
 	return []definition{
 		{names: "||", usage: "a || b", about: "Joins two values as text, or two blobs. NULL if either is.", example: "'No. ' || 1", overloads: []overload{{concatSignature, writing(concatKernel)}}},
 		{names: "concat", usage: "a, b, ...", about: "Joins the values that are not NULL.", example: "concat('a', NULL, 1)", traits: takesNulls, overloads: []overload{{allText(1), writing(concatKernel)}}},
-		{names: "concat_ws", usage: "separator, a, b, ...", about: "Joins them with a separator.", example: "concat_ws('-', 'a', NULL, 1)", traits: takesNulls, overloads: []overload{{allText(2), writing(separatedKernel)}}},
+		{names: "concat_ws", usage: "separator, a, b, ...", about: "Joins them, and the elements of lists, with a separator.", example: "concat_ws('-', 'a', NULL, [1, 2])", traits: takesNulls, rewrite: joinLists, overloads: []overload{{allText(2), writing(separatedKernel)}}},
 		{names: "lower lcase", usage: "text", about: "In lower case.", example: "lower('ÉCOLE')", traits: neverFails, overloads: []overload{{takes(text, text), writing(lowerCase.kernel)}}},
 		{names: "upper ucase", usage: "text", about: "In upper case.", example: "upper('école')", traits: neverFails, overloads: []overload{{takes(text, text), writing(upperCase.kernel)}}},
 		{names: "replace", usage: "text, old, new", about: "Replaces each `old`.", example: "replace('a-b-c', '-', '+')", overloads: []overload{{takes(text, text, text, text), writing(replaceKernel)}}},
