@@ -3,8 +3,6 @@ package shufsql
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/arrowio"
@@ -14,31 +12,24 @@ import (
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
-// A catalog opens the tables of one statement, each once.
+// A catalog opens the files of one statement, each table of them once.
 type catalog struct {
-	ctx          context.Context
-	registered   map[string]registration
-	allowAnyPath bool
+	ctx    context.Context
+	engine *Engine
 
 	resources   arrowio.Resources
 	memory      *memory.Account
 	temporaries storage.Temporaries
 
 	tables      []*arrowio.Table // by id
-	opened      map[string]*arrowio.FileSet
+	opened      map[string]*plan.Table
 	provisional []*arrowio.FileSet
 	likely      plan.Likely
 }
 
-// newCatalog returns a catalog of the tables that are registered now. The caller holds e.mu.
 func (e *Engine) newCatalog(ctx context.Context) *catalog {
-	c := &catalog{
-		ctx: ctx, registered: maps.Clone(e.tables), allowAnyPath: e.options.AllowAnyPath,
-		memory: e.pool.NewAccount(), opened: map[string]*arrowio.FileSet{},
-	}
-	if len(e.options.SpillDirs) > 0 {
-		c.temporaries.Dir = e.options.SpillDirs[0]
-	}
+	c := &catalog{ctx: ctx, engine: e, memory: e.pool.NewAccount(), opened: map[string]*plan.Table{}}
+	c.temporaries.Dir = e.options.SpillDirs[0]
 	c.resources = arrowio.Resources{
 		Threads: e.budget.threads, Memory: c.memory, LimitBytes: e.budget.poolBytes, TempFile: c.temporaries.Create, TempDir: c.temporaries.Dir,
 	}
@@ -51,52 +42,47 @@ func (c *catalog) close() {
 	c.temporaries.Close()
 }
 
-func (c *catalog) Named(name string) (*plan.Table, error) {
-	r, ok := c.registered[strings.ToLower(name)]
-	if !ok {
-		return nil, nil
-	}
-	return c.open(r.name, plan.Files{Paths: r.paths})
-}
-
-func (c *catalog) Names() (names []string) {
-	for _, r := range c.registered {
-		names = append(names, r.name)
-	}
-	slices.Sort(names)
-	return names
-}
-
 func (c *catalog) Expect(likely plan.Likely) (last plan.Likely) {
 	last, c.likely = c.likely, likely
 	return last
 }
 
-func (c *catalog) OpenFiles(files plan.Files) (*plan.Table, error) {
+func (c *catalog) OpenFiles(files plan.Files) (_ *plan.Table, err error) {
 	names := make([]string, len(files.Paths))
 	for i, path := range files.Paths {
 		names[i] = storage.Redact(path)
 	}
-	name := strings.Join(names, ", ")
-	if !c.allowAnyPath {
-		return nil, fmt.Errorf("%q is not a registered table, and SQL may name files only with the option AllowAnyPath", name)
+	var store storage.Store
+	if !c.engine.options.AllowAnyPath {
+		store = c.engine.sandbox
 	}
-	return c.open(name, files)
+	key := fmt.Sprintf("%#v", files)
+	if c.opened[key] == nil {
+		c.opened[key], err = c.open(strings.Join(names, ", "), files, store)
+	}
+	return c.opened[key], err
 }
 
-func (c *catalog) open(name string, files plan.Files) (*plan.Table, error) {
-	key := fmt.Sprintf("%q %#v", name, files)
-	if c.opened[key] == nil {
-		set, err := arrowio.OpenFiles(c.ctx, name, files, c.likely, c.resources)
-		if err != nil {
-			return nil, err
-		}
-		if c.opened[key] = set; set.Provisional() {
-			c.provisional = append(c.provisional, set)
-		}
-		c.add(&set.Table)
+func (c *catalog) openRegistered(r registration) (*plan.Table, error) {
+	var store storage.Store
+	if r.fsys != nil {
+		store = storage.FS(r.fsys, c.temporaries.Create)
 	}
-	return &c.opened[key].Table.Table, nil
+	return c.open(r.name, plan.Files{Paths: r.paths}, store)
+}
+
+// open finds files in a store, or anywhere if that is nil.
+func (c *catalog) open(name string, files plan.Files, store storage.Store) (*plan.Table, error) {
+	resources := c.resources
+	resources.Store = store
+	set, err := arrowio.OpenFiles(c.ctx, name, files, c.likely, resources)
+	if err != nil {
+		return nil, err
+	}
+	if set.Provisional() {
+		c.provisional = append(c.provisional, set)
+	}
+	return c.add(&set.Table), nil
 }
 
 // add gives a table the id by which the statement's tasks will find it.

@@ -20,7 +20,7 @@ import (
 // copyTo runs COPY ... TO.
 func (x *execution) copyTo(command *sql.Copy) error {
 	if !x.engine.options.AllowWrites {
-		return fmt.Errorf("cannot write %q: SQL may write files only with the option AllowWrites", command.Path)
+		return fmt.Errorf("writing %q is %w: SQL may write files only with the option AllowWrites", command.Path, ErrNotAllowed)
 	}
 	target, err := newCopyTarget(command, x.budget.threads)
 	if err != nil {

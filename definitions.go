@@ -84,7 +84,7 @@ func (d *definitions) remove(drop *sql.Drop, registered func(name string) bool) 
 		case old != nil && old.Kind() != drop.Kind:
 			return fmt.Errorf("%q is a %s, not a %s", name, old.Kind(), drop.Kind)
 		case old == nil && registered(name):
-			return fmt.Errorf("cannot drop %q, which is made of files; SQL drops only what it created", name)
+			return fmt.Errorf("cannot drop %q, which was registered; SQL drops only what it created", name)
 		case old == nil && !drop.IfExists:
 			return fmt.Errorf("unknown %s %q", drop.Kind, name)
 		}
@@ -109,7 +109,7 @@ func (d *definitions) clear() (err error) {
 func (x *execution) create(create *sql.Create) error {
 	o, name := object{Definition: create.Definition}, create.Definition.Name()
 	old := x.names.defined(name)
-	if old == nil && x.names.isRegistered(name) && !create.OrReplace && !create.Temporary {
+	if old == nil && x.engine.tables.has(name) && !create.OrReplace && !create.Temporary {
 		if create.IfNotExists {
 			return nil
 		}
@@ -140,5 +140,5 @@ func (x *execution) insert(table *temp.Table, query *sql.Query) (err error) {
 }
 
 func (x *execution) drop(drop *sql.Drop) error {
-	return x.engine.definitions.remove(drop, x.names.isRegistered)
+	return x.engine.definitions.remove(drop, x.engine.tables.has)
 }

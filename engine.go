@@ -1,6 +1,7 @@
 // Package shufsql is an analytic SQL engine over Parquet files, in pure Go.
 //
-// Open an Engine, register tables, and read a query's Result as Arrow record batches.
+// [Open] an [Engine] and register tables. Then read a query's [Result] as Arrow record batches, or as
+// Go values with [Rows]. Package driver serves database/sql.
 package shufsql
 
 import (
@@ -10,32 +11,21 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/sched"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/internal/temp"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/sql"
 )
-
-// Errors that callers can test for with errors.Is.
-var (
-	ErrMemoryLimit = memory.ErrLimit
-	ErrUnsupported = sql.ErrUnsupported
-	ErrSetting     = errors.New("bad setting")
-	ErrClosed      = errors.New("the engine is closed")
-)
-
-// A SQLError is a fault in SQL text, with its line and column.
-type SQLError = sql.Error
 
 // A Dialect is a syntax of SQL.
 type Dialect = sql.Dialect
@@ -47,28 +37,40 @@ type Profile = profile.Profile
 type Options struct {
 	// MemoryLimit is the bytes that all queries together may hold. The default is a quarter of MachineMemory.
 	MemoryLimit int64
-	// Threads is how many tasks a query runs at once. The default is GOMAXPROCS. A small limit may allow fewer.
+	// Threads is how many tasks run at once. The default is GOMAXPROCS. A small limit may allow fewer.
 	Threads int
-	// SpillDirs are used in turn for temporary files. The default is the system's temporary folder.
+	// SpillDirs are used in turn for temporary files. The default is the system's temporary folder, or if that is
+	// in memory (tmpfs), /var/tmp or the user's cache folder.
 	SpillDirs []string
 	// Settings are applied as by Set.
 	Settings map[string]string
 	// Dialect is the syntax of the SQL: "duckdb", which is the default, or "mysql".
 	Dialect Dialect
-	// AllowAnyPath lets SQL name files, as in FROM 'path'. Otherwise it reads only registered tables.
+
+	// AllowDirs are folders within which SQL may name files, as in FROM 'path'. No link leads it out of them.
+	// Otherwise it reads only registered tables.
+	AllowDirs []string
+	// AllowAnyPath lets SQL name any file or URL that the process can read.
 	AllowAnyPath bool
 	// AllowWrites lets COPY write wherever the process may. Otherwise the engine writes only in its spill folders.
 	AllowWrites bool
+	// AllowRaisingLimits lets SET raise spill_max_bytes over what Settings or Set made it.
+	AllowRaisingLimits bool
 }
 
-// An Engine runs queries. It is safe for concurrent use.
+// An Engine holds tables, functions and memory, and runs statements in a session of its own. It is safe for concurrent use.
 type Engine struct {
+	session
 	options   Options
 	budget    budget
 	pool      *memory.Pool
 	admission *sched.Admission
 	writers   *semaphore.Weighted // bytes that COPY may reserve
 
+	sandbox *storage.Sandbox
+	initial settings // from the options
+
+	tables      registry
 	definitions definitions
 	storage     temp.Storage
 
@@ -76,15 +78,8 @@ type Engine struct {
 	close   context.CancelCauseFunc
 	running sync.WaitGroup
 
-	mu       sync.Mutex
-	tables   map[string]registration // by lower-case name
-	settings settings
-	initial  settings // from the options
-}
-
-type registration struct {
-	name  string
-	paths []string
+	mu        sync.Mutex                // orders closing with what would begin
+	functions map[string]*function.Host // by lower-case name; replaced, never changed
 }
 
 // MachineMemory returns the bytes of memory in the machine, or in the container if that has a lower limit.
@@ -117,8 +112,11 @@ func Open(options Options) (*Engine, error) {
 	if err := options.Dialect.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSetting, err)
 	}
-	options.SpillDirs = slices.Clone(options.SpillDirs)
-	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads), tables: map[string]registration{}}
+	if options.SpillDirs = slices.Clone(options.SpillDirs); len(options.SpillDirs) == 0 {
+		options.SpillDirs = []string{storage.DefaultSpillDir()}
+	}
+	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads)}
+	e.engine = e
 	e.pool = memory.NewPool(e.budget.poolBytes)
 	e.admission = sched.NewAdmission(e.pool, e.budget.threads)
 	e.writers = semaphore.NewWeighted(e.budget.poolBytes / writersShare)
@@ -127,50 +125,14 @@ func Open(options Options) (*Engine, error) {
 			return nil, err
 		}
 	}
-	e.initial, e.definitions.byName = e.settings, map[string]object{}
-	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.settings.maxSpillBytes), BufferBytes: e.budget.bufferBytes}
+	var err error
+	if e.sandbox, err = storage.OpenSandbox(options.AllowDirs); err != nil {
+		return nil, fmt.Errorf("%w: AllowDirs: %w", ErrSetting, err)
+	}
+	e.initial, e.tables.byName, e.definitions.byName = e.hosts, map[string]registration{}, map[string]object{}
+	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.initial.maxSpillBytes), BufferBytes: e.budget.bufferBytes}
 	e.closing, e.close = context.WithCancelCause(context.Background())
 	return e, nil
-}
-
-// Register makes a table of some files, folders, globs and URLs, replacing any that was registered by that name.
-// They are listed and opened by each query that uses it.
-func (e *Engine) Register(name string, paths ...string) error {
-	if name == "" || len(paths) == 0 {
-		return errors.New("a table needs a name and a path")
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.tables[strings.ToLower(name)] = registration{name, slices.Clone(paths)}
-	return nil
-}
-
-// RegisterDir makes a table of each data file and each subfolder of dir, named after it.
-func (e *Engine) RegisterDir(dir string) error {
-	tables, err := arrowio.TablesIn(dir)
-	if err != nil {
-		return err
-	}
-	for name, paths := range tables {
-		if err := e.Register(name, paths...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Set changes a setting for later queries, as SQL's SET does.
-func (e *Engine) Set(key, value string) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.settings.set(key, value)
-}
-
-// Reset gives a setting the value that it had when the engine was opened, as SQL's RESET does.
-func (e *Engine) Reset(key string) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.settings.reset(key, &e.initial)
 }
 
 // Close stops the running queries, waits for them, and frees the engine's memory and temporary tables.
@@ -180,5 +142,8 @@ func (e *Engine) Close() error {
 	e.close(ErrClosed)
 	e.mu.Unlock()
 	e.running.Wait()
-	return errors.Join(e.definitions.clear(), e.storage.Disk.Close(), e.pool.Close())
+	for _, f := range e.functions {
+		f.Close()
+	}
+	return errors.Join(e.tables.close(), e.definitions.clear(), e.sandbox.Close(), e.storage.Disk.Close(), e.pool.Close())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/internal/sched"
 	"github.com/shufsql/shufsql/planner"
@@ -24,13 +25,15 @@ import (
 
 // An execution is one statement, from its binding until it has let go of everything.
 type execution struct {
-	engine   *Engine
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	unwatch  func() bool // the engine's closing
-	settings settings
-	budget   budget
-	names    *namespace
+	engine    *Engine
+	session   *session
+	functions map[string]*function.Host
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	unwatch   func() bool // the engine's closing
+	settings  settings
+	budget    budget
+	names     *namespace
 
 	gauges       *gauges
 	profile      *Profile
@@ -41,8 +44,8 @@ type execution struct {
 type sink = func(arrow.RecordBatch) error
 
 // execute starts a query, or runs any other statement to its end.
-func (e *Engine) execute(ctx context.Context, statement sql.Statement, arguments sql.Arguments) (*Result, error) {
-	x, err := e.begin(ctx)
+func (s *session) execute(ctx context.Context, statement sql.Statement, arguments sql.Arguments) (*Result, error) {
+	x, err := s.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -52,24 +55,30 @@ func (e *Engine) execute(ctx context.Context, statement sql.Statement, arguments
 	}
 	switch command := command.(type) {
 	case *sql.Query:
-		return x.stream(&Result{schema: exec.Schema(command.Root.Columns())}, func(yield sink) error { return x.query(command, yield) }), nil
+		return x.stream(newResult(command.Root.Columns()), func(yield sink) error { return x.query(command, yield) }), nil
 	case *sql.Explain:
-		return x.stream(&Result{schema: planSchema, isPlan: true}, func(yield sink) error { return x.explain(command, yield) }), nil
+		result := newResult(planColumns)
+		result.isPlan = true
+		return x.stream(result, func(yield sink) error { return x.explain(command, yield) }), nil
 	}
 	return x.finished(x.end(guard.Run(func() error { return x.perform(command) }))), nil
 }
 
-func (e *Engine) begin(ctx context.Context) (*execution, error) {
+func (s *session) begin(ctx context.Context) (*execution, error) {
+	e := s.engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closing.Err() != nil {
 		return nil, ErrClosed
 	}
 	e.running.Add(1)
-	x := &execution{engine: e, settings: e.settings, budget: e.budget, gauges: newGauges(ctx), profile: &Profile{Stages: []*profile.Stage{}}}
+	x := &execution{
+		engine: e, session: s, functions: e.functions, settings: s.settings(), budget: e.budget,
+		gauges: newGauges(ctx), profile: &Profile{Stages: []*profile.Stage{}},
+	}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.unwatch = context.AfterFunc(e.closing, func() { x.cancel(ErrClosed) })
-	x.names = &namespace{catalog: e.newCatalog(x.ctx), definitions: &e.definitions, seen: map[string]*seen{}}
+	x.names = &namespace{catalog: e.newCatalog(x.ctx), seen: map[string]*seen{}}
 	return x, nil
 }
 
@@ -83,7 +92,7 @@ func (x *execution) end(err error) error {
 }
 
 func (x *execution) bind(statement sql.Statement, arguments sql.Arguments) (command sql.Command, err error) {
-	session := sql.Session{Defined: x.names.defined, Arguments: arguments}
+	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Functions: x.functions}
 	err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
 		if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {
 			return nil, nil, err
@@ -102,13 +111,13 @@ func (x *execution) perform(command sql.Command) error {
 	case *sql.Query:
 		return x.query(command, func(arrow.RecordBatch) error { return nil })
 	case *sql.Set:
-		return x.engine.Set(command.Key, command.Value)
+		return x.session.setBySQL(command.Key, command.Value)
 	case *sql.Reset:
-		return x.engine.Reset(command.Key)
+		return x.session.resetBySQL(command.Key)
 	case *sql.Create:
 		return x.create(command)
 	case *sql.Insert:
-		return x.insert(x.names.find(command.Table.Name()).rows, command.Query)
+		return x.insert(x.names.find(command.Table.Name()).defined.rows, command.Query)
 	case *sql.Copy:
 		return x.copyTo(command)
 	case *sql.Drop:
@@ -126,7 +135,7 @@ func (x *execution) query(query *sql.Query, yield sink) (err error) {
 	return err
 }
 
-var planSchema = exec.Schema([]plan.Column{{Name: "plan", Type: types.Varchar}})
+var planColumns = []plan.Column{{Name: "plan", Type: types.Varchar}}
 
 func (x *execution) explain(explain *sql.Explain, yield sink) error {
 	if !explain.Analyze {
@@ -143,7 +152,7 @@ func yieldLines(lines []string, yield sink) error {
 	b := vector.NewBatch(1)
 	b.Rows = len(lines)
 	b.Columns[0].SetStrings(lines)
-	rec, err := b.ToRecord(planSchema, arrowmemory.DefaultAllocator)
+	rec, err := b.ToRecord(exec.Schema(planColumns), arrowmemory.DefaultAllocator)
 	if err != nil {
 		return err
 	}

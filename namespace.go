@@ -6,53 +6,57 @@ import (
 	"strings"
 
 	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/internal/temp"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/sql"
 )
 
-// A namespace is a statement's catalog with the engine's views and temporary tables in front of it.
+// A namespace finds a statement's tables by name: the engine's views and temporary tables, and then those that are registered.
 // A name means the same rows throughout the statement, whatever other statements do meanwhile.
 type namespace struct {
 	*catalog
-	definitions *definitions
-	seen        map[string]*seen // by lower-case name
+	seen map[string]*seen // by lower-case name
 }
 
 type seen struct {
-	object
-	snapshot *arrowio.Table // once the statement scans it
+	defined    object
+	registered registration
+	table      *plan.Table // once the statement scans it
 }
 
 func (n *namespace) find(name string) *seen {
 	key := strings.ToLower(name)
 	if n.seen[key] == nil {
-		n.seen[key] = &seen{object: n.definitions.acquire(name)}
+		n.seen[key] = &seen{defined: n.engine.definitions.acquire(name), registered: n.engine.tables.acquire(name)}
 	}
 	return n.seen[key]
 }
 
-func (n *namespace) defined(name string) sql.Definition { return n.find(name).Definition }
+func (n *namespace) defined(name string) sql.Definition { return n.find(name).defined.Definition }
 
-func (n *namespace) isRegistered(name string) bool {
-	_, ok := n.registered[strings.ToLower(name)]
-	return ok
+func (n *namespace) Named(name string) (_ *plan.Table, err error) {
+	s := n.find(name)
+	switch r := s.registered; {
+	case s.table != nil:
+	case s.defined.rows != nil:
+		s.table = n.snapshot(s.defined.rows)
+	case r.rows != nil:
+		s.table = n.snapshot(r.rows)
+	case r.source != nil:
+		s.table = n.add(r.source.Table())
+	case r.paths != nil:
+		s.table, err = n.openRegistered(r)
+	}
+	return s.table, err
 }
 
-func (n *namespace) Named(name string) (*plan.Table, error) {
-	s := n.find(name)
-	if s.rows == nil {
-		return n.catalog.Named(name)
-	}
-	if s.snapshot == nil {
-		table, source := s.rows.Snapshot()
-		s.snapshot = &arrowio.Table{Table: table, Source: source}
-		n.add(s.snapshot)
-	}
-	return &s.snapshot.Table, nil
+func (n *namespace) snapshot(rows *temp.Table) *plan.Table {
+	table, source := rows.Snapshot()
+	return n.add(&arrowio.Table{Table: table, Source: source})
 }
 
 func (n *namespace) Names() []string {
-	names := append(n.definitions.names(), n.catalog.Names()...)
+	names := append(n.engine.definitions.names(), n.engine.tables.names()...)
 	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	return slices.CompactFunc(names, strings.EqualFold)
 }
@@ -60,7 +64,7 @@ func (n *namespace) Names() []string {
 func (n *namespace) release() (err error) {
 	n.close()
 	for _, s := range n.seen {
-		err = errors.Join(err, s.release())
+		err = errors.Join(err, s.defined.release(), s.registered.release())
 	}
 	return err
 }

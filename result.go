@@ -3,12 +3,16 @@ package shufsql
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/guard"
+	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
 )
 
 var errResultClosed = errors.New("the result was closed")
@@ -17,6 +21,7 @@ var errResultClosed = errors.New("the result was closed")
 // Its record batches are on the Go heap, and stay valid for as long as they are referred to.
 type Result struct {
 	schema  *arrow.Schema
+	columns []Column
 	isPlan  bool
 	refs    atomic.Int64
 	cancel  context.CancelCauseFunc
@@ -32,10 +37,21 @@ type Result struct {
 
 var _ array.RecordReader = (*Result)(nil)
 
+// A Column is the name and SQL type of a column of a result.
+type Column = types.Field
+
+func newResult(columns []plan.Column) *Result {
+	r := &Result{schema: exec.Schema(columns), columns: make([]Column, len(columns))}
+	for i, c := range columns {
+		r.columns[i] = Column{Name: c.Name, Type: c.Type}
+	}
+	r.refs.Store(1)
+	return r
+}
+
 // stream runs the rest of a statement on a goroutine of its own.
 func (x *execution) stream(r *Result, run func(yield sink) error) *Result {
 	r.cancel, r.records = x.cancel, make(chan arrow.RecordBatch)
-	r.refs.Store(1)
 	yield := func(rec arrow.RecordBatch) error {
 		select {
 		case r.records <- rec:
@@ -54,8 +70,8 @@ func (x *execution) stream(r *Result, run func(yield sink) error) *Result {
 
 // finished returns the result of a statement that is not a query.
 func (x *execution) finished(err error) *Result {
-	r := &Result{schema: arrow.NewSchema(nil, nil), ended: true, profile: x.profile, rowsAffected: x.rowsAffected, err: err}
-	r.refs.Store(1)
+	r := newResult(nil)
+	r.ended, r.profile, r.rowsAffected, r.err = true, x.profile, x.rowsAffected, err
 	return r
 }
 
@@ -70,7 +86,10 @@ func (r *Result) RowsAffected() int64 {
 	return r.rowsAffected
 }
 
-// Schema returns the names and types of the columns.
+// Columns returns the names and SQL types of the columns.
+func (r *Result) Columns() []Column { return slices.Clone(r.columns) }
+
+// Schema returns the names and Arrow types of the columns.
 func (r *Result) Schema() *arrow.Schema { return r.schema }
 
 // IsPlan reports whether this is the result of EXPLAIN: a line of text in each row.

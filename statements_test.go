@@ -93,8 +93,8 @@ func TestOneRowInsertsArePacked(t *testing.T) {
 func TestDefinitionsAndRegisteredTables(t *testing.T) {
 	h := open(t, 32*mib)
 	h.refuses("already exists", "CREATE TABLE users (a INT)")
-	h.refuses("made of files", "DROP TABLE users")
-	h.refuses("made of files", "INSERT INTO users DEFAULT VALUES")
+	h.refuses("was registered", "DROP TABLE users")
+	h.refuses("was registered", "INSERT INTO users DEFAULT VALUES")
 	h.expect("CREATE TEMP VIEW users AS FROM users WHERE user_id < 7; SELECT count(*) FROM users", "7")
 	h.expect("SHOW TABLES", "events", "users")
 	h.expect("DROP VIEW users; SELECT count(*) FROM users", "2000")
@@ -123,7 +123,7 @@ func TestParameters(t *testing.T) {
 	h.refuses("column 11: no value is given for the parameter $2", "SELECT ?, ?", 1)
 	h.refuses("a value is given for $2", "SELECT ?", 1, 2)
 	h.refuses("two values", "SELECT ?", 1, shufsql.Named("1", 2))
-	h.refuses("not supported", "SELECT ?", struct{}{})
+	h.refuses("cannot convert", "SELECT ?", struct{}{})
 	h.refuses("not UTF-8", "SELECT ?", "\xff")
 	h.refuses("both BIGINT and VARCHAR", "SELECT ?", []any{1, "a"})
 }

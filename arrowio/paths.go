@@ -71,6 +71,9 @@ func find(ctx context.Context, stores *storage.Stores, path string, resources Re
 }
 
 func (f *finder) file(stores *storage.Stores, path string, resources Resources) (file storage.File, err error) {
+	if f.store = resources.Store; f.store != nil {
+		return f.store.File(f.ctx, path)
+	}
 	if path == "-" || path == "/dev/stdin" {
 		return storage.Stdin(f.ctx, resources.TempDir)
 	}

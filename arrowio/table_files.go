@@ -24,6 +24,8 @@ type Resources struct {
 	// TempFile returns an empty file in TempDir, which the caller neither closes nor removes.
 	TempFile func() (*os.File, error)
 	TempDir  string
+	// Store, if it is set, is where every path leads. Otherwise one may be any file, pipe or URL.
+	Store storage.Store
 }
 
 // A FileSet is a table of files. If they are in Hive partitions, it starts with the columns of just one file,

@@ -37,7 +37,8 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if e, handled, err := x.nestedCall(name, tree); handled {
 		return e, err
 	}
-	if !function.Exists(name) {
+	bind := x.session.scalarFunction(name)
+	if bind == nil {
 		if slices.ContainsFunc(AggregateReference(), func(e function.Entry) bool { return slices.Contains(e.Names, name) }) {
 			return nil, x.errorf("%s needs OVER (...)", name)
 		}
@@ -61,7 +62,7 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if e, err := function.AtMoment(x.session.now, name, args); e != nil || err != nil {
 		return e, err
 	}
-	e, err := function.Call(name, args...)
+	e, err := bind(args)
 	if err != nil {
 		// The parser gives operators no position, so their errors point at an operand.
 		for part := range descendants[ast.Expr](tree) {

@@ -59,7 +59,7 @@ func (b *binder) insertionTarget(name string) (*TableDefinition, error) {
 		return nil, b.errorf("cannot insert into %q, which is a view", name)
 	}
 	if table, err := b.catalog.Named(name); table != nil || err != nil {
-		return nil, b.errorf("cannot insert into %q, which is made of files; CREATE TABLE ... AS makes a copy that takes rows", name)
+		return nil, b.errorf("cannot insert into %q, which was registered; CREATE TABLE ... AS makes a copy that takes rows", name)
 	}
 	return nil, b.errorf("unknown table %q%s", name, choices(name, "tables", b.catalog.Names()))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sqlc-dev/darkwing/ast"
 
+	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -60,6 +61,8 @@ type Session struct {
 	// Defined returns what CREATE has given a name, in any case, or nil.
 	Defined   func(name string) Definition
 	Arguments Arguments
+	// Functions are the host's, by lower-case name.
+	Functions map[string]*function.Host
 }
 
 // A session is a Session during one statement.

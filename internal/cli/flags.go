@@ -65,7 +65,7 @@ func (f *engineFlags) hasTableOnInput() bool {
 
 // parse returns the engine's options, zero where no flag was given, and the paths of each table.
 func (f *engineFlags) parse() (options shufsql.Options, tables map[string][]string, err error) {
-	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, AllowWrites: true, Dialect: f.syntax()}
+	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, AllowWrites: true, AllowRaisingLimits: true, Dialect: f.syntax()}
 	if f.threads < 0 {
 		return options, nil, usagef("--threads cannot be %d", f.threads)
 	}

@@ -153,7 +153,7 @@ func NoOverload(name string, args []*plan.Expr, usages ...string) error {
 
 // resolve finds the overload that a call was bound to.
 func resolve(call *plan.Expr) (traits, kernelMaker) {
-	for _, d := range definitions()[call.Name] {
+	for _, d := range definitionsOf(call) {
 		for _, o := range d.overloads {
 			if _, _, ok := o.signature(call.Args); ok {
 				return d.traits, o.kernel

@@ -1,4 +1,4 @@
-// Package guard keeps a bug of ours from ending the host program.
+// Package guard keeps a panic on one of our goroutines from ending the host program.
 package guard
 
 import (
@@ -6,11 +6,29 @@ import (
 	"runtime/debug"
 )
 
+// A PanicError is a panic that was caught.
+type PanicError struct {
+	// Culprit names the host's code that panicked. It is empty for a bug of the engine's.
+	Culprit string
+	Value   any
+	Stack   []byte
+}
+
+func (e *PanicError) Error() string {
+	if e.Culprit == "" {
+		return fmt.Sprintf("internal error: %v\n%s", e.Value, e.Stack)
+	}
+	return fmt.Sprintf("%s panicked: %v\n%s", e.Culprit, e.Value, e.Stack)
+}
+
 // Run calls f, and turns a panic into an error.
-func Run(f func() error) (err error) {
+func Run(f func() error) error { return Blaming("", f) }
+
+// Blaming is Run for code of the host's.
+func Blaming(culprit string, f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+			err = &PanicError{culprit, cause, debug.Stack()}
 		}
 	}()
 	return f()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,20 +17,25 @@ type localFile struct {
 	path     string
 	size     int64
 	modified time.Time
+	open     func() (fs.File, error) // of one that is an io.ReaderAt
 }
 
 // Local returns the file at a path, as it is now.
 func Local(path string) (File, error) {
-	switch info, err := os.Stat(path); {
-	case isAbsent(err) || err == nil && info.IsDir():
+	info, err := os.Stat(path)
+	return newLocalFile(path, info, err, func() (fs.File, error) { return os.Open(path) })
+}
+
+func newLocalFile(path string, info fs.FileInfo, statErr error, open func() (fs.File, error)) (File, error) {
+	switch {
+	case isAbsent(statErr) || statErr == nil && info.IsDir():
 		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
-	case err != nil:
-		return nil, err
+	case statErr != nil:
+		return nil, statErr
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s: %w", path, ErrStream)
-	default:
-		return &localFile{path, info.Size(), info.ModTime()}, nil
 	}
+	return &localFile{path, info.Size(), info.ModTime(), open}, nil
 }
 
 func isAbsent(err error) bool {
@@ -41,51 +47,64 @@ type localStore struct{}
 func (localStore) File(_ context.Context, path string) (File, error) { return Local(path) }
 
 func (localStore) IsFolder(_ context.Context, path string) (bool, error) {
-	info, err := os.Stat(path)
-	if isAbsent(err) {
+	return isFolder(os.Stat(path))
+}
+
+func isFolder(info fs.FileInfo, statErr error) (bool, error) {
+	if isAbsent(statErr) {
 		return false, nil
 	}
-	return err == nil && info.IsDir(), err
+	return statErr == nil && info.IsDir(), statErr
 }
 
 func (s localStore) List(ctx context.Context, folder, _ string, _ bool) ([]Entry, error) {
 	folder = cmp.Or(folder, ".")
 	found, err := os.ReadDir(folder)
-	if isAbsent(err) {
+	return entriesOf(found, err, func(link string) (bool, error) { return s.IsFolder(ctx, filepath.Join(folder, link)) })
+}
+
+func entriesOf(found []fs.DirEntry, listErr error, leadsToFolder func(link string) (bool, error)) ([]Entry, error) {
+	if isAbsent(listErr) {
 		return nil, nil
 	}
 	entries := make([]Entry, len(found))
 	for i, entry := range found {
 		if entries[i] = (Entry{Name: entry.Name(), IsFolder: entry.IsDir()}); entry.Type() == fs.ModeSymlink {
-			// A broken link passes for a file, and so is an error only if it is read.
-			entries[i].IsFolder, _ = s.IsFolder(ctx, filepath.Join(folder, entry.Name()))
+			// A broken link passes for a file, and so is an error only if it is read. One that may not be
+			// followed passes for a folder, so that a glob is refused rather than miss rows behind it.
+			toFolder, err := leadsToFolder(entry.Name())
+			entries[i].IsFolder = toFolder || errors.Is(err, ErrNotAllowed)
 		}
 	}
-	return entries, err
+	return entries, listErr
 }
 
 func (f *localFile) Name() string { return f.path }
 func (f *localFile) Size() int64  { return f.size }
 
 func (f *localFile) Open(context.Context) (Reader, error) {
-	handle, err := os.Open(f.path)
+	handle, err := f.open()
 	if err != nil {
 		return nil, err
 	}
+	reader := localReader{handle.(io.ReaderAt), handle}
 	now, err := handle.Stat()
 	if err == nil && (now.Size() != f.size || !now.ModTime().Equal(f.modified)) {
 		err = ChangedError(f)
 	}
 	if err != nil {
-		localReader{handle}.Close()
+		reader.Close()
 		return nil, err
 	}
-	return localReader{handle}, nil
+	return reader, nil
 }
 
 // ChangedError says that a file is no longer the one that was listed.
 func ChangedError(f File) error { return fmt.Errorf("%s changed during the query", f.Name()) }
 
-type localReader struct{ *os.File }
+type localReader struct {
+	io.ReaderAt
+	file io.Closer
+}
 
-func (r localReader) Close() { _ = r.File.Close() }
+func (r localReader) Close() { _ = r.file.Close() }

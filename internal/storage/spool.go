@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -17,6 +18,11 @@ type openFile struct {
 func (f openFile) Name() string                         { return f.name }
 func (f openFile) Open(context.Context) (Reader, error) { return f, nil }
 func (openFile) Close()                                 {}
+
+// Bytes returns a file that is held in memory.
+func Bytes(name string, data []byte) File {
+	return openFile{name, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
+}
 
 // Spool copies a stream to a temporary file, so that it can be read in any order and more than once.
 func Spool(name string, stream io.Reader, create func() (*os.File, error)) (File, error) {
@@ -38,8 +44,8 @@ func SpoolPipe(ctx context.Context, path string, create func() (*os.File, error)
 		if err != nil {
 			return nil, err
 		}
-		defer localReader{pipe}.Close()
-		defer context.AfterFunc(ctx, localReader{pipe}.Close)()
+		defer localReader{file: pipe}.Close()
+		defer context.AfterFunc(ctx, localReader{file: pipe}.Close)()
 		return Spool(path, pipe, create)
 	})
 }
