@@ -89,11 +89,13 @@ type Decision struct {
 }
 
 // Phases is a stage's task time in seconds, by what it was spent on.
+// Compress and Write are those of the spills that happened while it ran, whichever stage wrote the rows.
 type Phases struct {
 	Scan      float64 `json:"scan"`
 	Partition float64 `json:"partition"`
 	Compress  float64 `json:"compress"`
 	Write     float64 `json:"write"`
+	Stall     float64 `json:"stall"` // waiting for memory while a spill goes on
 	Read      float64 `json:"read"`
 	Compute   float64 `json:"compute"`
 	Output    float64 `json:"output"` // handing rows to the result's reader, and waiting for it

@@ -29,8 +29,8 @@ func (s *Stage) lines() []string {
 			spread(tasks, func(t Task) int64 { return t.RowsIn }, humanize.Comma))
 	}
 	t := s.Phases
-	add("time: scan %s, partition %s, compress %s, write %s, read %s, compute %s, output %s",
-		millis(t.Scan), millis(t.Partition), millis(t.Compress), millis(t.Write), millis(t.Read), millis(t.Compute), millis(t.Output))
+	add("time: scan %s, partition %s, compress %s, write %s, stall %s, read %s, compute %s, output %s",
+		millis(t.Scan), millis(t.Partition), millis(t.Compress), millis(t.Write), millis(t.Stall), millis(t.Read), millis(t.Compute), millis(t.Output))
 	if s.ShuffleRows > 0 {
 		add("shuffled: %s rows, %s; spilled: %s rows, %s", humanize.Comma(s.ShuffleRows), size(s.ShuffleBytes), humanize.Comma(s.SpillRows), size(s.SpillBytes))
 	}

@@ -1,6 +1,9 @@
 package memory
 
-import "unsafe"
+import (
+	"time"
+	"unsafe"
+)
 
 // An Allocator hands out uninitialised memory, aligned for any value.
 type Allocator interface {
@@ -24,7 +27,8 @@ type Account struct {
 	pool                 *Pool
 	parent               *Account
 	live                 map[*byte]extent
-	usedBytes, peakBytes int64 // including those of children
+	usedBytes, peakBytes int64         // including those of children
+	stalled              time.Duration // likewise
 }
 
 // NewAccount opens an account.
@@ -42,7 +46,7 @@ func (a *Account) Alloc(size int) ([]byte, error) {
 	p, rounded := a.pool, roundToPages(max(size, 1))
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.makeRoom(int64(rounded)); err != nil {
+	if err := a.makeRoom(int64(rounded)); err != nil {
 		return nil, err
 	}
 	e, err := p.take(rounded)
@@ -53,6 +57,26 @@ func (a *Account) Alloc(size int) ([]byte, error) {
 	a.live[&buf[0]] = e
 	a.count(e.size)
 	return buf[:size], nil
+}
+
+// makeRoom is the pool's, timed if it has to spill.
+func (a *Account) makeRoom(size int64) error {
+	if a.pool.usedBytes+size <= a.pool.limitBytes {
+		return nil
+	}
+	start := time.Now()
+	err := a.pool.makeRoom(size)
+	for waited := time.Since(start); a != nil; a = a.parent {
+		a.stalled += waited
+	}
+	return err
+}
+
+// Stalled returns how long the allocations of a and its children have spent spilling, or waiting for a spill.
+func (a *Account) Stalled() time.Duration {
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	return a.stalled
 }
 
 // Reserve counts size bytes that the owner keeps elsewhere against the limit, until the returned function is called.

@@ -55,12 +55,14 @@ func (p *page) slowStages() (findings []finding) {
 		if s.Seconds == 0 {
 			break
 		}
-		details := "It read " + rows(s.RowsIn) + "."
+		details := "It read " + rows(s.RowsIn)
 		if made := max(s.RowsOut, s.CombinedRows); made > 2*s.RowsIn {
-			details = fmt.Sprintf("It made %s out of %s.", rows(made), figure.Count(s.RowsIn))
+			details = fmt.Sprintf("It made %s out of %s", rows(made), figure.Count(s.RowsIn))
 		}
 		if work := s.Work(); len(work) > 0 {
-			details += fmt.Sprintf(" Its tasks spent %s of their time %s. %s", figure.Percent(work[0].Share), work[0].Label, work[0].advice)
+			details += fmt.Sprintf(", and spent %s %s. %s", figure.Percent(work[0].Share), work[0].Label, work[0].advice)
+		} else {
+			details += "."
 		}
 		findings = append(findings, finding{"time", fmt.Sprintf("Stage %d (%s) took %s of the time.", s.ID, s.Name, figure.Percent(s.TimeShare)), details, s, s.TimeShare})
 	}
@@ -123,10 +125,10 @@ func (p *page) spill() []finding {
 	if p.SpillBytes == 0 {
 		return nil
 	}
-	f := finding{Tone: "time", Claim: figure.Size(p.SpillBytes) + " went to disk.", Details: "A higher --memory-limit would keep it in memory."}
+	f := finding{Tone: "time", Claim: figure.Size(p.SpillBytes) + " went to disk.", Details: "A higher --memory-limit would avoid it."}
 	for _, w := range workOf(p.All...) {
 		if w.Label == "spilling" {
-			if f.Details = fmt.Sprintf("Writing it took %s of all tasks' time. %s", figure.Percent(w.Share), f.Details); w.Share >= notableShare {
+			if f.Details = fmt.Sprintf("That took %s of all tasks' time. %s", figure.Percent(w.Share), f.Details); w.Share >= notableShare {
 				f.Tone = "trouble"
 			}
 		}

@@ -49,7 +49,7 @@ func TestFindings(t *testing.T) {
 	}
 	straggler := skewed(10, tasks(0, 1, 9, 9000), tasks(1, 1, 0.1, 500, 500))
 	straggler.Stages[1].Decisions = []profile.Decision{{Rule: "salt", Why: "it is disabled"}}
-	const slowJoin, spread = "Stage 2 (Join left) took 90% of the time. It read 10,000 rows. Its tasks spent 75% of their time computing.", "Stage 2's input was skewed, and was spread out."
+	const slowJoin, spread = "Stage 2 (Join left) took 90% of the time. It read 10,000 rows, and spent 75% computing.", "Stage 2's input was skewed, and was spread out."
 	for name, c := range map[string]struct {
 		Query
 		want []string
@@ -59,11 +59,11 @@ func TestFindings(t *testing.T) {
 		"straggler": {Query{Profile: straggler}, []string{
 			slowJoin, "Threads stood idle in stage 2, which cost 44% of the time. It had 3 tasks: the median took 100 ms, the longest 9 s. Settings turned off salt.",
 			"and one task read it all."}},
-		"exploding join": {Query{Profile: even(func(p *profile.Profile) { p.Stages[1].CombinedRows = 3e9 })}, []string{"It made 3B rows out of 10,000.", spread}},
+		"exploding join": {Query{Profile: even(func(p *profile.Profile) { p.Stages[1].CombinedRows = 3e9 })}, []string{"It made 3B rows out of 10,000,", spread}},
 		"slow to open":   {Query{Seconds: 100, Profile: even(func(*profile.Profile) {})}, []string{"90 s, or 90% of the time, went before or after the stages.", spread}},
-		"slow reader":    {Query{Profile: even(func(p *profile.Profile) { p.Stages[1].Phases.Output = 12 })}, []string{"75% of their time delivering rows.", spread}},
+		"slow reader":    {Query{Profile: even(func(p *profile.Profile) { p.Stages[1].Phases.Output = 12 })}, []string{"75% delivering rows.", spread}},
 		"spill": {Query{Profile: even(func(p *profile.Profile) { p.SpillBytes, p.Stages[0].Phases.Write = 1<<30, 2 })}, []string{
-			slowJoin, "1.0 GiB went to disk. Writing it took 25% of all tasks' time.", spread}},
+			slowJoin, "1.0 GiB went to disk. That took 25% of all tasks' time.", spread}},
 		"recursion": {Query{Profile: even(func(p *profile.Profile) { p.Seconds, p.OmittedStages = 100, 7 })}, []string{"late rounds of recursion. The profile omits their 7 stages.", spread}},
 		"failure":   {Query{Profile: &profile.Profile{Error: "no such file"}}, []string{"The query did not finish. no such file"}},
 		"no task":   {Query{Profile: &profile.Profile{Stages: []*profile.Stage{{ID: 1}}}}, nil},

@@ -143,7 +143,7 @@ func workOf(stages ...*stage) []share {
 	var total float64
 	for _, s := range stages {
 		t := s.Phases
-		for i, seconds := range []float64{t.Compute, t.Scan, t.Partition + t.Read, t.Compress + t.Write, t.Output} {
+		for i, seconds := range []float64{t.Compute, t.Scan, t.Partition + t.Read, t.Compress + t.Write + t.Stall, t.Output} {
 			work[i].Share += seconds
 			total += seconds
 		}

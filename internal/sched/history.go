@@ -16,9 +16,13 @@ const (
 
 // A history is a query's clock, and what it remembers for its profile alone.
 type history struct {
-	env      *exec.Env
-	start    time.Time
-	stages   int
+	env    *exec.Env
+	start  time.Time
+	stages int
+	latest *profile.Stage
+	// What has been charged to stages so far.
+	charged  map[int]chargedCosts // by exchange
+	stalled  time.Duration
 	builders map[product]int // the stages that built shared tables and filters
 
 	mu      sync.Mutex
@@ -28,7 +32,7 @@ type history struct {
 }
 
 func startHistory(env *exec.Env) *history {
-	h := &history{env: env, start: time.Now(), builders: map[product]int{}, step: 100 * time.Microsecond}
+	h := &history{env: env, start: time.Now(), builders: map[product]int{}, charged: map[int]chargedCosts{}, step: 100 * time.Microsecond}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.timer = time.AfterFunc(leastSampleWait, h.tick)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
@@ -13,7 +14,8 @@ import (
 // describe starts a stage's part of the profile.
 func (q *query) describe(id int, f *fragment) *profile.Stage {
 	record := &profile.Stage{ID: id, Tasks: []profile.Task{}, Decisions: append([]aqe.Decision{}, f.decisions...)}
-	q.history.stages++
+	q.chargeSpills()
+	q.history.stages, q.history.latest = q.history.stages+1, record
 	for _, n := range plan.Streamed(f.node) {
 		q.recordInputs(record, n)
 		text := n.String()
@@ -126,14 +128,40 @@ func (q *query) spell(s *exec.Shuffle, hash uint64) string {
 	return value
 }
 
+type chargedCosts struct {
+	exchange.Costs
+	shuffle *exec.Shuffle // a recursion gives its id to another
+}
+
+// chargeSpills gives the latest stage the time that spilling has taken since it began, whoever wrote the rows.
+func (q *query) chargeSpills() {
+	h := q.history
+	if h.latest == nil {
+		return
+	}
+	phases := &h.latest.Phases
+	for id := range q.writers {
+		s, before := q.env.Shuffle(id), h.charged[id]
+		if before.shuffle != s {
+			before = chargedCosts{}
+		}
+		now := s.Costs()
+		phases.Compress += (now.Compress - before.Compress).Seconds()
+		phases.Write += (now.Write - before.Write).Seconds()
+		h.charged[id] = chargedCosts{now, s}
+	}
+	stalled := q.env.Memory.Stalled()
+	phases.Stall, h.stalled = max((stalled-h.stalled).Seconds()-phases.Compress-phases.Write, 0), stalled
+}
+
 // recordCosts waits for the end of the query, since an exchange may spill long after it was written.
-// The spill counts for the stage that wrote the rows.
+// The spilled bytes count for the stage that wrote the rows.
 func (q *query) recordCosts() {
+	q.chargeSpills()
 	for id, record := range q.writers {
 		costs, phases := q.env.Shuffle(id).Costs(), &record.Phases
 		record.SpillRows, record.SpillBytes = costs.SpilledRows, costs.SpilledBytes
-		phases.Compress, phases.Write = costs.Compress.Seconds(), costs.Write.Seconds()
-		phases.Partition = max(costs.Partition.Seconds()-phases.Compress-phases.Write, 0)
+		phases.Partition = max(costs.Partition.Seconds()-phases.Compress-phases.Write-phases.Stall, 0)
 	}
 	p := q.profile
 	p.SpillBytes, p.PeakMemoryBytes, p.Usage = q.env.Disk.WrittenBytes(), q.env.Memory.PeakBytes(), q.history.stop()
@@ -143,6 +171,6 @@ func (q *query) recordCosts() {
 		for _, task := range record.Tasks {
 			phases.Compute += task.Seconds
 		}
-		phases.Compute = max(phases.Compute-phases.Scan-phases.Partition-phases.Compress-phases.Write-phases.Read-phases.Output, 0)
+		phases.Compute = max(phases.Compute-phases.Scan-phases.Partition-phases.Compress-phases.Write-phases.Stall-phases.Read-phases.Output, 0)
 	}
 }
