@@ -117,7 +117,7 @@ func (r reader) run(command, stdin string) (stdout string) {
 	}
 	out, err := shell.Output()
 	if shell.ProcessState.ExitCode() != want {
-		r.Errorf("%s\n%s\ngot %v, want status %d\n%s", command, stdin, err, want, &stderr)
+		r.Errorf("%s\n%s\ngot %v, want status %d\n%s(testdata/docs/setup.sql makes the tables and files of examples)", command, stdin, err, want, &stderr)
 	}
 	return string(out)
 }

@@ -16,3 +16,5 @@ COPY (SELECT 1 AS id, ['a', 'b'] AS tags, {'name': 'a', 'age': 30} AS author) TO
 COPY (SELECT 1 AS id, 'north' AS region, DATE '2026-01-01' AS day, [[{'sku': 'x', 'n': 2}]] AS items) TO 'tables/orders.parquet';
 COPY (SELECT 'X' AS symbol, TIMESTAMP '2026-01-01 10:00' AS ts, 5 AS shares) TO 'tables/trades.parquet';
 COPY (SELECT 'X' AS symbol, TIMESTAMP '2026-01-01 09:00' AS ts, 1.5 AS price) TO 'tables/prices.parquet';
+COPY (SELECT 'north' AS region, 2025 AS year, 1.5 AS price) TO 'tables/sales.parquet';
+COPY (SELECT 'north' AS region, 1.5 AS "2025", 2.5 AS "2026") TO 'tables/wide.parquet';
