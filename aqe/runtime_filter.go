@@ -10,6 +10,17 @@ import (
 // FilterBytes returns the size of a Bloom filter that passes about 1% of the keys that the build side lacks.
 func FilterBytes(build exchange.Stats) int64 { return 2 * build.DistinctKeys }
 
+// IsExact decides whether a filter has a bit for each value in the keys' range, given the size of that, if it is possible.
+func IsExact(exactBytes int64, build exchange.Stats, s Settings) bool {
+	return exactBytes > 0 && exactBytes <= FilterBytes(build)+min(s.TaskBytes/32, 1<<20)
+}
+
+// MayRank reports whether a shared table can probably find its rows by an exact filter, which needs keys that never repeat.
+func MayRank(exactBytes int64, build exchange.Stats, s Settings) bool {
+	keyedRows := float64(build.Rows - build.NullKeyRows)
+	return IsExact(exactBytes, build, s) && len(build.HotKeys) == 0 && float64(build.DistinctKeys) > 0.88*keyedRows
+}
+
 // RuntimeFilter decides whether the build side's keys filter the scan that the probe side's keys come from.
 func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settings) Decision {
 	free := s.shareable(heldBytes)

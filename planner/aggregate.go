@@ -16,7 +16,11 @@ func (p *planner) cutAggregate(n *plan.Aggregate, input plan.Node, salts int) pl
 		return p.cutOrdered(n, input)
 	}
 	if slices.ContainsFunc(n.Calls, needsValues) {
-		return p.cutByValue(n, input)
+		if slices.ContainsFunc(n.Calls, needsRanges) {
+			return p.cutByValue(n, input)
+		}
+		x := p.exchange(plan.Exchange{Input: input, Keys: n.Keys})
+		return &plan.WholeGroups{Input: p.cutByValue(n, x), Exchange: x.ID, Whole: &plan.Aggregate{Keys: n.Keys, Calls: n.Calls}}
 	}
 	below, above := &plan.Aggregate{Input: input, Keys: n.Keys, Partial: true}, &plan.Aggregate{Keys: n.Keys}
 	for _, call := range n.Calls {

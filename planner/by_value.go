@@ -11,6 +11,14 @@ import (
 // needsValues reports whether an aggregate needs each of a group's values, counted.
 func needsValues(c plan.AggregateCall) bool { return c.Distinct || c.Func >= plan.Mode }
 
+// needsRanges reports whether a call is other than a quantile of 64-bit values or a state of fixed size.
+func needsRanges(c plan.AggregateCall) bool {
+	if kind := c.Arg.Type.Kind(); c.Func.IsQuantile() && !c.Distinct {
+		return kind != types.IntKind && kind != types.FloatKind
+	}
+	return needsRows(c)
+}
+
 // cutByValue rewrites DISTINCT aggregates, modes and quantiles as two plain aggregations. The lower one groups
 // by the keys and the value, and so spreads a hot group over every task.
 //

@@ -56,7 +56,7 @@ func (v *Vector) mixInto(hashes []uint64) {
 		for i, value := range v.Wides[:len(hashes)] {
 			hashes[i] = Mix(Mix(hashes[i]^value.Lo) ^ uint64(value.Hi))
 		}
-	case v.Dict != nil && len(v.Dict.Entries) <= MaxRows:
+	case v.Dict != nil && v.Dict.isWorthHashing(len(hashes)):
 		entryHashes := v.Dict.entryHashes()
 		for i, code := range v.Codes[:len(hashes)] {
 			hashes[i] = Mix(hashes[i] ^ entryHashes[code])
@@ -66,6 +66,12 @@ func (v *Vector) mixInto(hashes []uint64) {
 			hashes[i] = Mix(hashes[i] ^ xxh3.HashString(s))
 		}
 	}
+}
+
+// isWorthHashing waits for half as many rows as there are entries, and leaves out a dictionary whose hashes would miss the cache.
+func (d *Dictionary) isWorthHashing(rows int) bool {
+	d.hashed += rows
+	return len(d.Entries) <= min(2*d.hashed, 64<<10)
 }
 
 func (d *Dictionary) entryHashes() []uint64 {

@@ -81,6 +81,7 @@ type Vector struct {
 type Dictionary struct {
 	Entries []string
 	hashes  []uint64
+	hashed  int // rows, before there were hashes
 	longest int // plus one, once it is known
 }
 
@@ -178,6 +179,14 @@ func (v *Vector) Strings() []string {
 	return v.strings
 }
 
+// StringAt returns one value of a StringKind vector, and looks up no other.
+func (v *Vector) StringAt(row int) string {
+	if v.Dict != nil {
+		return v.Dict.Entries[v.Codes[row]]
+	}
+	return v.strings[row]
+}
+
 // TextBytes returns the total length of a vector's strings.
 func (v *Vector) TextBytes() (total int) {
 	for _, s := range v.Strings() {
@@ -245,7 +254,7 @@ func (v *Vector) Value(row int) types.Value {
 	case v.Kind == types.WideKind:
 		return types.Value{Wide: v.Wides[row]}
 	case v.Kind == types.StringKind:
-		return types.Value{Str: v.Strings()[row]}
+		return types.Value{Str: v.StringAt(row)}
 	}
 	return types.Value{Int: v.Ints[row]}
 }

@@ -13,7 +13,7 @@ import (
 var configurations = map[string]shufsql.Options{
 	"default":      {},
 	"forced_spill": {Settings: map[string]string{"exchange_force_spill": "true"}},
-	"small_memory": {MemoryLimit: 24 << 20},
+	"small_memory": {MemoryLimit: 30 << 20}, // little more than the largest pages need
 	"round_trip":   {Settings: map[string]string{"task_round_trip": "true"}},
 	"not_adaptive": {Settings: map[string]string{"aqe_enabled": "false"}},
 	"forced_split": {Settings: map[string]string{"aqe_force_split": "true", "aqe_broadcast_enabled": "false"}},

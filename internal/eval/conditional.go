@@ -30,10 +30,17 @@ func (u *undecided) take(rows []int32, batchRows int, slots *[]int32) []int32 {
 	for _, row := range rows {
 		taken[row] = true
 	}
+	if len(u.rows) == batchRows {
+		// Rows and slots are the same, and still all of them.
+		u.rows = vector.Where(&u.rows, taken, false)
+		u.slots = append(u.slots[:0], u.rows...)
+		return rows
+	}
 	takenSlots, kept, dropped := vector.Sized(slots, len(u.rows)), 0, 0
-	for i, row := range u.rows {
-		slot, bit := u.slots[i], vector.Bit(taken[row])
-		u.rows[kept], u.slots[kept], takenSlots[dropped] = row, slot, slot
+	open, openSlots := u.rows, u.slots[:len(u.rows)]
+	for i, row := range open {
+		slot, bit := openSlots[i], vector.Bit(taken[row])
+		open[kept], openSlots[kept], takenSlots[dropped] = row, slot, slot
 		kept += 1 - bit
 		dropped += bit
 	}
@@ -62,15 +69,20 @@ func (c Compiler) caseWhen(e *plan.Expr) Evaluator {
 				if chosen, err = conditions[i](b, open.rows); err != nil {
 					return nil, err
 				}
-				slots = open.take(chosen, b.Rows, &slotBuf)
-			}
-			if len(chosen) > 0 {
-				v, err := results[i](b, chosen)
-				if err != nil {
-					return nil, err
+				if len(chosen) == 0 {
+					continue
+				} else if len(chosen) < len(rows) {
+					slots = open.take(chosen, b.Rows, &slotBuf)
 				}
-				out.Scatter(v, slots)
 			}
+			if len(chosen) == len(rows) {
+				return results[i](b, rows)
+			}
+			v, err := results[i](b, chosen)
+			if err != nil {
+				return nil, err
+			}
+			out.Scatter(v, slots)
 		}
 		return &out, nil
 	}

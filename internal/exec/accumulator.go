@@ -23,13 +23,15 @@ type accumulator interface {
 }
 
 // newAccumulator returns nil for the counts, which the tally of NULLs answers.
-func newAccumulator(call plan.AggregateCall, mem memory.Allocator) accumulator {
+func newAccumulator(call plan.AggregateCall, earlier []groupedCall, mem memory.Allocator) accumulator {
 	kind := call.Arg.Type.Kind()
 	switch {
 	case call.Func == plan.CountRows || call.Func == plan.Count:
 		return nil
 	case call.Func == plan.Min || call.Func == plan.Max || call.Func == plan.FirstLeast || call.Func == plan.LastLeast:
 		return newExtreme(call, mem)
+	case call.Func.IsQuantile():
+		return newQuantile(call, earlier, mem)
 	case call.Func == plan.Product:
 		return accumulate(floatMonoid(call.Func), mem)
 	case call.Func >= plan.BitAnd && call.Func <= plan.BitXor:
@@ -61,6 +63,14 @@ func (s *floatSum) update(groups []int32, arg *vector.Vector, count int) error {
 		return err
 	}
 	sums, values := s.values.Items, arg.Floats()[:len(groups)]
+	if count == 1 {
+		sum := sums[0]
+		for _, v := range values {
+			sum += v
+		}
+		sums[0] = sum
+		return nil
+	}
 	for i, group := range groups {
 		sums[group] += values[i]
 	}
@@ -85,6 +95,9 @@ func (s *exactSum) update(groups []int32, arg *vector.Vector, count int) error {
 	if err := s.values.Extend(s.mem, count); err != nil {
 		return err
 	}
+	if count == 1 && arg.Kind == types.IntKind && addSmallInts(&s.values.Items[0], arg.Ints) {
+		return nil
+	}
 	for at := 0; ; at++ {
 		var value types.Int128
 		if arg.Kind == types.IntKind {
@@ -102,6 +115,20 @@ func (s *exactSum) update(groups []int32, arg *vector.Vector, count int) error {
 			return err
 		}
 	}
+}
+
+// addSmallInts adds a batch to one sum, unless either is so large that it might overflow.
+func addSmallInts(sum *int64, values []int64) bool {
+	const bound = 1 << 50
+	total, magnitudes := *sum, uint64(*sum>>12+bound/2)<<1
+	for _, v := range values {
+		total, magnitudes = total+v, magnitudes|uint64(v+bound)
+	}
+	if magnitudes >= 2*bound {
+		return false
+	}
+	*sum = total
+	return true
 }
 
 // addInts returns how many values it added before one that would overflow.

@@ -22,7 +22,11 @@ func (p *Pipeline) compileAggregate(n *plan.Aggregate, next Consumer) {
 	if !n.Partial {
 		a := &aggregator{p: p, node: n, groups: p.newGrouper(n), next: next}
 		p.sliceEnds = append(p.sliceEnds, a.finish)
-		p.compile(n.Input, a.push)
+		if slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Func.IsQuantile() }) {
+			p.compile(n.Input, a.groups.add) // which is known to fit
+		} else {
+			p.compile(n.Input, a.push)
+		}
 		return
 	}
 	if expand, ok := n.Input.(*plan.Expand); ok {

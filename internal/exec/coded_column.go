@@ -4,56 +4,83 @@ import (
 	"sync"
 
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
-// maxCodedRows keeps encoding short beside a task, since other workers may wait for it.
-const maxCodedRows = 256 << 10
+// maxCodedValues is the most strings in the dictionary of a shared table's column.
+const maxCodedValues = 20 << 10
 
-// A codedColumn is the strings of a shared table, encoded by the first worker that asks.
+// A codedColumn is the strings of a shared table as codes, so that a join gathers four bytes for each and the
+// operators above it work once for each value. It only saves time, so it gives up if it lacks memory.
 type codedColumn struct {
-	once    sync.Once
-	entries []string // nil if the column has too many values
-	codes   memory.Array[int32]
+	mem      memory.Allocator
+	rows     int
+	maxBytes int64
+
+	mu     sync.Mutex
+	values *groupTable // nil once it has given up
+	codes  memory.Array[int32]
+	sealed bool
+	piece  vector.Vector
+	groups []int32
 }
 
-// codedColumn returns a column's codes, or nil if it has none. They only save time, so a lack of memory is no error.
-func (t *hashTable) codedColumn(at int) *codedColumn {
-	c, v := &t.coded[at], t.rows.Columns[at]
-	if v.Kind != types.StringKind || v.Len() > maxCodedRows {
-		return nil
+// newCodedColumns returns one for each string column but the keys. Their dictionaries share maxBytes.
+func newCodedColumns(mem memory.Allocator, x *plan.Exchange, rows int, maxBytes int64) []*codedColumn {
+	columns := x.Columns()
+	coded := make([]*codedColumn, len(columns))
+	for i, c := range columns {
+		if c.Type.Kind() == types.StringKind && plan.Position(x.Keys, c.ID) < 0 {
+			coded[i] = &codedColumn{
+				mem: mem, rows: rows, maxBytes: maxBytes / int64(len(columns)), values: newGroupTable(mem, []types.Kind{types.StringKind}, 0),
+			}
+		}
 	}
-	c.once.Do(func() {
-		if c.codes.Resize(t.mem, v.Len()) != nil {
+	return coded
+}
+
+// encode takes strings that have been put in the given rows of the table.
+func (c *codedColumn) encode(v *vector.Vector, places []int32) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for from := 0; from < len(places) && c.values != nil; from += len(c.groups) {
+		to := min(from+vector.MaxRows, len(places))
+		c.piece.Slice(v, from, to)
+		if int64(c.piece.TextBytes()) > c.maxBytes || c.values.assign(vector.Sized(&c.groups, to-from), []*vector.Vector{&c.piece}) != nil ||
+			c.values.len() > maxCodedValues || c.values.keys.Bytes() > c.maxBytes || c.codes.Resize(c.mem, c.rows) != nil {
+			c.giveUp()
 			return
 		}
-		if c.entries = encode(c.codes.Items, v); c.entries == nil {
-			c.codes.Free(t.mem)
-		}
-	})
-	if c.entries == nil {
-		return nil
+		vector.Scatter(c.codes.Items, c.groups, places[from:to])
 	}
-	return c
 }
 
-func encode(codes []int32, v *vector.Vector) (entries []string) {
-	known := map[string]int32{}
-	for row, s := range v.Strings() {
-		code, seen := known[s]
-		if !seen {
-			if code = int32(len(entries)); code == vector.MaxRows-1 {
-				return nil
-			}
-			known[s], entries = code, append(entries, s)
-		}
-		codes[row] = code
+func (c *codedColumn) giveUp() {
+	c.values.free()
+	c.codes.Free(c.mem)
+	c.values = nil
+}
+
+// twin returns the encoded form of the table's column, or nil. A dictionary caches, and so each worker has its own.
+func (c *codedColumn) twin(column *vector.Vector) *vector.Vector {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.values == nil {
+		return nil
 	}
-	for row, null := range v.Nulls {
-		if null {
-			codes[row] = int32(len(entries))
+	entries, sealed := c.values.keys, c.sealed
+	if !sealed {
+		if c.sealed = true; entries.Resize(entries.Rows+1) != nil {
+			c.giveUp()
+			return nil
 		}
+		entries.Columns[0].Strings()[entries.Rows-1] = ""
 	}
-	return append(entries, "")
+	v := &vector.Vector{Kind: types.StringKind, Dict: &vector.Dictionary{Entries: entries.Columns[0].Strings()}, Codes: c.codes.Items, Nulls: column.Nulls}
+	if !sealed {
+		v.ZeroNulls()
+	}
+	return v
 }

@@ -15,7 +15,7 @@ import (
 func newExtreme(call plan.AggregateCall, mem memory.Allocator) accumulator {
 	switch t := call.Arg.Type; t.Kind() {
 	case types.StringKind:
-		return &textExtreme{states: states[textState]{mem: mem}, beats: textContest(call.Func)}
+		return &textExtreme{states: states[textState]{mem: mem}, beats: textContest(call.Func), takesTies: call.Func == plan.LastLeast}
 	case types.WideKind:
 		return &wideExtreme{states[wideState]{mem: mem}, wideContest(call.Func, t)}
 	}
@@ -72,6 +72,14 @@ func (e *wordExtreme) update(groups []int32, arg *vector.Vector, count int) erro
 	best, values, flip := e.values.Items, arg.Ints[:len(groups)], e.flip
 	if arg.Kind == types.FloatKind {
 		values = vector.FloatRanks(&e.ranks, values)
+	}
+	if arg.Nulls == nil && count == 1 {
+		only := best[0]
+		for _, v := range values {
+			only = max(only, uint64(v)^flip)
+		}
+		best[0] = only
+		return nil
 	}
 	if arg.Nulls == nil {
 		for i, group := range groups {
@@ -141,15 +149,39 @@ type textExtreme struct {
 	states[textState]
 	text  memory.Arena
 	beats func(s, best string) bool
+
+	// triedIn holds, for each entry of dict, the group that it last competed in, plus one. Only LastLeast needs it to again.
+	dict      *vector.Dictionary
+	triedIn   []int32
+	takesTies bool
+	untried   []int32
+}
+
+// contenders returns the rows that may change their group's best.
+func (e *textExtreme) contenders(groups []int32, arg *vector.Vector) []int32 {
+	if arg.Dict == nil || e.takesTies {
+		return vector.AllRows(len(groups))
+	}
+	if arg.Dict != e.dict {
+		e.dict = arg.Dict
+		clear(vector.Sized(&e.triedIn, len(arg.Dict.Entries)))
+	}
+	rows, triedIn, n := vector.Sized(&e.untried, len(groups)), e.triedIn, 0
+	for i, code := range arg.Codes[:len(groups)] {
+		rows[n] = int32(i)
+		n += vector.Bit(triedIn[code] != groups[i]+1)
+		triedIn[code] = groups[i] + 1
+	}
+	return rows[:n]
 }
 
 func (e *textExtreme) update(groups []int32, arg *vector.Vector, count int) (err error) {
 	if err := e.values.Extend(e.mem, count); err != nil {
 		return err
 	}
-	for i, s := range arg.Strings() {
-		best := &e.values.Items[groups[i]]
-		if arg.IsNull(i) || *best != nil && !e.beats(s, memory.String(*best)) {
+	for _, i := range e.contenders(groups, arg) {
+		best, s := &e.values.Items[groups[i]], arg.StringAt(int(i))
+		if arg.IsNull(int(i)) || *best != nil && !e.beats(s, memory.String(*best)) {
 			continue
 		}
 		if *best == nil || len(s) > cap(*best) {
@@ -175,5 +207,5 @@ func storeTexts(out *vector.Vector, states []textState) {
 }
 
 func (e *textExtreme) bytes() int64 { return e.states.bytes() + e.text.UsedBytes() }
-func (e *textExtreme) clear()       { e.states.clear(); e.text.Clear() }
-func (e *textExtreme) free()        { e.states.free(); e.text.Free(e.mem) }
+func (e *textExtreme) clear()       { e.states.clear(); e.text.Clear(); e.dict = nil }
+func (e *textExtreme) free()        { e.states.free(); e.text.Free(e.mem); e.dict = nil }

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"bytes"
+
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -40,7 +42,7 @@ func (p *Pipeline) newGrouper(n *plan.Aggregate) *grouper {
 		keyAt: plan.Positions(input, n.Keys), out: vector.NewBatch(len(n.Keys) + len(n.Calls)),
 	}
 	for _, call := range n.Calls {
-		g.calls = append(g.calls, groupedCall{AggregateCall: call, argAt: plan.Position(input, call.Arg.ID), state: newAccumulator(call, p.mem)})
+		g.calls = append(g.calls, groupedCall{AggregateCall: call, argAt: plan.Position(input, call.Arg.ID), state: newAccumulator(call, g.calls, p.mem)})
 		g.needsRows = g.needsRows || call.Func != plan.AddCounts
 		g.grows = g.grows || call.Func.NeedsValues()
 	}
@@ -85,10 +87,7 @@ func (g *grouper) update(groups []int32, b *vector.Batch) error {
 			if err := c.nulls.Extend(g.mem, count); err != nil {
 				return err
 			}
-			nulls := c.nulls.Items
-			for row, null := range arg.Nulls {
-				nulls[groups[row]] += int64(vector.Bit(null))
-			}
+			countNulls(c.nulls.Items, groups, arg.Nulls)
 		}
 		if c.state != nil {
 			if err := c.state.update(groups, arg, count); err != nil {
@@ -106,6 +105,16 @@ func countRows(counts []int64, groups []int32) {
 	}
 	for _, group := range groups {
 		counts[group]++
+	}
+}
+
+func countNulls(counts []int64, groups []int32, nulls []bool) {
+	if len(counts) == 1 {
+		counts[0] += int64(bytes.Count(memory.Cast[byte](nulls), []byte{1}))
+		return
+	}
+	for row, null := range nulls {
+		counts[groups[row]] += int64(vector.Bit(null))
 	}
 }
 

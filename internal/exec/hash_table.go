@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/rows"
@@ -24,7 +23,8 @@ type hashTable struct {
 	directory memory.Array[uint64]
 	matched   memory.Array[bool] // kept only for a join that has right leftovers
 	band      *bandIndex         // nil unless the join has inequalities
-	coded     []codedColumn      // one for each column of a shared table
+	coded     []*codedColumn     // for each column of a shared table; nil for most
+	ranks     *keyRanks          // if it is not nil, there is no directory
 
 	// spread multiplies a hash to drop the bits that chose its partition. It is 1 in a shared table,
 	// where each partition owns a range of slots and so can be built by itself.
@@ -117,121 +117,7 @@ func (t *hashTable) lookup(buckets []bucket, hashes []uint64) []bucket {
 	return buckets[:n]
 }
 
-// A tableLoader places spans of an exchange in hash tables.
-type tableLoader struct {
-	reader  *spanReader
-	seed    uint64
-	keyAt   []int
-	arrived *rows.Store // the span, in the order read
-	// places is where each of those rows went in the table.
-	places memory.Array[int32]
-
-	keys           []*vector.Vector
-	hashes         []uint64
-	window         vector.Vector
-	entries, spare memory.Array[entry]
-}
-
-// newTableLoader returns a loader that puts the rows' text in an arena, whose memory comes from textOwner.
-func (p *Pipeline) newTableLoader(s *Shuffle, text *memory.Arena, textOwner memory.Allocator) *tableLoader {
-	columns := s.Node.Columns()
-	l := &tableLoader{
-		reader: p.newSpanReader(s), seed: p.env.Seed,
-		keyAt: plan.Positions(columns, s.Node.Keys), arrived: rows.NewStore(p.mem, plan.Kinds(columns)),
-	}
-	l.reader.allocText = func(size int) ([]byte, error) { return text.Alloc(textOwner, size) }
-	return l
-}
-
-// load fills slots [firstSlot, endSlot) of t, and its rows from firstRow on.
-func (l *tableLoader) load(t *hashTable, span plan.Span, firstRow int64, firstSlot, endSlot int) error {
-	n := int(l.reader.shuffle.sizeOf(span).Rows)
-	places, err := l.places.Scratch(l.reader.p.mem, n)
-	if err != nil {
-		return err
-	}
-	l.arrived.Clear()
-	if err := l.arrived.Reserve(n); err != nil {
-		return err
-	}
-	ends := t.directory.Items[1:]
-	clear(ends[firstSlot:endSlot])
-	err = l.reader.read(span, func(b *vector.Batch) error {
-		l.keys = b.Pick(l.keys, l.keyAt)
-		slots := places[l.arrived.Rows:][:b.Rows]
-		for i, hash := range t.hash(&l.hashes, l.keys, b.Rows, l.seed) {
-			slot := t.slotOf(hash)
-			slots[i], ends[slot] = int32(slot), (ends[slot]+1<<32)|tagOf(hash)
-		}
-		return l.arrived.Adopt(b)
-	})
-	if err != nil {
-		return err
-	}
-	// Counts become starts, and then ends as the rows are placed.
-	start, largest := uint64(firstRow)<<32, uint64(0)
-	for slot := firstSlot; slot < endSlot; slot++ {
-		entry := ends[slot]
-		ends[slot] = start | entry&math.MaxUint32
-		start, largest = start+entry&^math.MaxUint32, max(largest, entry>>32)
-	}
-	if t.band != nil && largest > smallBucket {
-		if err := l.placeInOrder(t, places, firstRow, ends[firstSlot:endSlot]); err != nil {
-			return err
-		}
-	} else {
-		for i, slot := range places {
-			places[i] = int32(ends[slot] >> 32)
-			ends[slot] += 1 << 32
-		}
-	}
-	for i, column := range t.rows.Columns {
-		l.window.Slice(column, 0, column.Len())
-		l.window.Scatter(l.arrived.Columns[i], places)
-	}
-	return nil
-}
-
-// ShareTable allocates the table that Build tasks will fill from an exchange. Rows with NULL keys that
-// were set apart stay out of it.
-func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band, taskBytes int64) error {
-	s.table = newHashTable(s.mem, s.Node.Columns(), s.Node.Keys, band)
-	s.table.coded = make([]codedColumn, len(s.Node.Columns()))
-	rows, partitions := s.sizeOf(plan.Span{End: s.Node.Partitions}).Rows, s.Node.Partitions
-	slots, keys := (slotsFor(rows)/partitions+1)*partitions, s.ranges.single()
-	hasNullKeys := slices.ContainsFunc(plan.Positions(s.Node.Columns(), s.Node.Keys), func(at int) bool { return s.Measured.HasNulls[at] })
-	if width := keys.width(min(8*rows+4096, taskBytes/64)); width > 0 && rows <= maxDirectRows && s.Measured.Bytes < taskBytes/2 && !hasNullKeys {
-		s.table.direct, s.table.least, slots = true, keys.least, int(width)+1
-	}
-	return s.table.allocate(rows, slots, s.Measured.HasNulls, tracksMatches)
-}
-
-// maxDirectRows is the most rows that one task places in a few milliseconds.
-const maxDirectRows = 256 << 10
-
-// HasDirectTable reports whether the shared table's slots do not follow the partitions, so that one slice must build it all.
-func (s *Shuffle) HasDirectTable() bool { return s.table.direct }
-
 // slotsFor gives a table that fits in cache more slots, and so fewer rows that share one.
 func slotsFor(rows int64) int {
 	return int(max(rows, min(2*rows, 64<<10), 1))
-}
-
-// newBuilder returns the source of a stage that fills a shared table or a key filter.
-func (p *Pipeline) newBuilder(n *plan.Build) func(plan.Slice) error {
-	s := p.env.Shuffle(n.Input.ID)
-	if n.Filter {
-		return p.newFilterBuilder(s)
-	}
-	loader, slotsEach := p.newTableLoader(s, new(memory.Arena), s.mem), int(s.table.slots)/s.Node.Partitions
-	return func(slice plan.Slice) error {
-		span := slice.Source
-		end := span.End * slotsEach
-		if span.End == s.Node.Partitions {
-			end = int(s.table.slots)
-		}
-		err := loader.load(s.table, span, s.sizeOf(plan.Span{End: span.First}).Rows, span.First*slotsEach, end)
-		s.Release(span.First, span.End)
-		return err
-	}
 }

@@ -15,9 +15,6 @@ type prober struct {
 	// onMatched takes over the left leftovers, when these rows meet other tables too.
 	onMatched func(matched []bool)
 
-	// rowsUntilCoded counts down to when enough pairs have been made for encoding a shared table's strings to pay.
-	rowsUntilCoded int
-
 	batchRows int
 	keyAt     []int
 	condition eval.Selector
@@ -55,7 +52,9 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 	build := p.env.Shuffle(shared.ID)
 	j.table = build.table
 	unkeyed := p.newSpanReader(build)
-	j.rowsUntilCoded = 2 * j.table.rows.Rows
+	if j.output.useCodes(j.table); j.tested != nil {
+		j.tested.useCodes(j.table)
+	}
 	emitLeftovers := func(s plan.Slice) error {
 		if s.Build.First == build.Node.Partitions {
 			return unkeyed.read(s.Build, func(b *vector.Batch) error { return j.emitRight(b, vector.AllRows(b.Rows)) })
@@ -70,6 +69,36 @@ func (p *Pipeline) compileJoin(n *plan.Join, next Consumer) {
 
 func (j *prober) push(b *vector.Batch) (err error) {
 	j.keys = b.Pick(j.keys, j.keyAt)
+	clear(vector.Sized(&j.matched, b.Rows))
+	if j.table.ranks != nil {
+		err = j.matchByRank(b)
+	} else {
+		err = j.matchByHash(b)
+	}
+	switch leftover := j.node.Kind.LeftLeftover(); {
+	case err != nil || leftover == plan.NoRows:
+		return err
+	case j.onMatched != nil:
+		j.onMatched(j.matched)
+		return nil
+	default:
+		return j.emitLeft(b, vector.Where(&j.alone, j.matched, leftover == plan.MatchedRows))
+	}
+}
+
+func (j *prober) matchByRank(b *vector.Batch) error {
+	j.resetPairs()
+	n := j.table.ranks.find(j.left, j.right, j.keys[0])
+	for from := 0; from < n; from += j.batchRows {
+		to := min(from+j.batchRows, n)
+		if err := j.accept(b, j.left[from:to], j.right[from:to]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *prober) matchByHash(b *vector.Batch) error {
 	buckets := j.table.lookup(vector.Sized(&j.buckets, b.Rows), j.table.hash(&j.hashes, j.keys, b.Rows, j.p.env.Seed))
 	if nulls := vector.AnyNull(&j.anyNull, j.keys, b.Rows); nulls != nil {
 		n := 0
@@ -80,24 +109,13 @@ func (j *prober) push(b *vector.Batch) (err error) {
 		buckets = buckets[:n]
 	}
 	j.walksBand = j.band != nil && j.band.narrow(b, buckets, j.table.band.rows.Items)
-	kind := j.node.Kind
-	clear(vector.Sized(&j.matched, b.Rows))
-	switch {
+	switch kind := j.node.Kind; {
 	case kind == plan.SemiJoin || kind == plan.AntiJoin:
-		err = j.findFirstMatches(b, buckets, nil)
+		return j.findFirstMatches(b, buckets, nil)
 	case !kind.EmitsPairs() && j.condition == nil:
-		err = j.markKeys(b, buckets)
-	default:
-		err = j.findAllMatches(b, buckets)
+		return j.markKeys(b, buckets)
 	}
-	switch {
-	case err != nil || kind.LeftLeftover() == plan.NoRows:
-		return err
-	case j.onMatched != nil:
-		j.onMatched(j.matched)
-		return nil
-	}
-	return j.emitLeft(b, vector.Where(&j.alone, j.matched, kind.LeftLeftover() == plan.MatchedRows))
+	return j.findAllMatches(b, buckets)
 }
 
 // pairSlack lets expand write a few pairs past the end rather than branch.
@@ -117,34 +135,31 @@ func (j *prober) findAllMatches(b *vector.Batch, buckets []bucket) error {
 		} else {
 			n, buckets = expand(j.left, j.right, buckets, j.batchRows)
 		}
-		if j.rowsUntilCoded > 0 {
-			if j.rowsUntilCoded -= n; j.rowsUntilCoded <= 0 {
-				j.useCodes()
-			}
-		}
-		left, right, err := j.verify(b, j.left[:n], j.right[:n])
-		if err != nil {
+		if err := j.accept(b, j.left[:n], j.right[:n]); err != nil {
 			return err
-		}
-		if j.node.Kind.LeftLeftover() != plan.NoRows {
-			mark(j.matched, left)
-		}
-		if j.node.Kind.RightLeftover() != plan.NoRows {
-			mark(j.table.matched.Items, right)
-		}
-		if j.node.Kind.EmitsPairs() && len(left) > 0 {
-			if err := j.next(j.output.pair(b, left, &j.table.rows.Batch, right)); err != nil {
-				return err
-			}
 		}
 	}
 	return j.p.ctx.Err()
 }
 
-func (j *prober) useCodes() {
-	if j.output.useCodes(j.table); j.tested != nil {
-		j.tested.useCodes(j.table)
+// accept marks and emits those of some candidate pairs that match.
+func (j *prober) accept(b *vector.Batch, left, right []int32) error {
+	left, right, err := j.verify(b, left, right)
+	if err != nil || len(left) == 0 {
+		return err
 	}
+	if j.node.Kind.LeftLeftover() != plan.NoRows {
+		for _, row := range left {
+			j.matched[row] = true
+		}
+	}
+	if j.node.Kind.RightLeftover() != plan.NoRows {
+		mark(j.table.matched.Items, right)
+	}
+	if !j.node.Kind.EmitsPairs() {
+		return nil
+	}
+	return j.next(j.output.pair(b, left, &j.table.rows.Batch, right))
 }
 
 // mark only ever sets flags, so tasks that share them need no lock. It reads first, so that a hot key's cache line stays shared.
@@ -176,7 +191,7 @@ func expand(left, right []int32, buckets []bucket, most int) (n int, rest []buck
 
 // verify keeps the pairs whose keys are equal and that pass the condition.
 func (j *prober) verify(b *vector.Batch, left, right []int32) (_, _ []int32, err error) {
-	if !j.table.direct && markUnequalKeys(&j.differs, j.keys, left, j.table.keys, right) {
+	if !j.table.direct && j.table.ranks == nil && markUnequalKeys(&j.differs, j.keys, left, j.table.keys, right) {
 		n := 0
 		for i, differs := range j.differs {
 			left[n], right[n] = left[i], right[i]

@@ -19,15 +19,22 @@ type keyFilter struct {
 	width uint64 // zero in a Bloom filter
 }
 
-// ShareFilter allocates the filter that Build tasks will fill from an exchange.
-// A Bloom filter takes sizeBytes, and an exact one may take spareBytes more.
-func (s *Shuffle) ShareFilter(sizeBytes, spareBytes int64) error {
-	keys := s.ranges.single()
-	s.filter = &keyFilter{least: keys.least, width: uint64(keys.width(8 * (sizeBytes + spareBytes)))}
-	if s.filter.width > 0 {
-		return s.filter.words.Extend(s.mem, int(s.filter.width/64)+1)
+// ExactFilterBytes returns the size of an exact filter of the exchange's keys, or zero if there can be none.
+func (s *Shuffle) ExactFilterBytes() int64 {
+	return (s.ranges.single().width(1<<40) + 7) / 8
+}
+
+// HasFilter reports whether ShareFilter has been called.
+func (s *Shuffle) HasFilter() bool { return s.filter != nil }
+
+// ShareFilter allocates the filter that Build tasks will fill from an exchange: an exact one, or a Bloom filter of some size.
+func (s *Shuffle) ShareFilter(exact bool, bloomBytes int64) error {
+	if s.filter = new(keyFilter); !exact {
+		return s.filter.words.Extend(s.mem, (int(bloomBytes)/8/s.Node.Partitions+1)*s.Node.Partitions)
 	}
-	return s.filter.words.Extend(s.mem, (int(sizeBytes)/8/s.Node.Partitions+1)*s.Node.Partitions)
+	keys := s.ranges.single()
+	s.filter.least, s.filter.width = keys.least, uint64(keys.greatest-keys.least)+1
+	return s.filter.words.Extend(s.mem, int(s.filter.width/64)+1)
 }
 
 func filterBits(hash uint64, words int) (word, mask uint64) {
@@ -89,11 +96,16 @@ func (p *Pipeline) newKeyTest(f *keyFilter, keyAt []int) eval.Selector {
 	}
 }
 
+// bitOf returns a key's place in an exact filter, or that of the last zero if it is out of range. It does not branch.
+func bitOf(key, least int64, width uint64) uint64 {
+	bit := uint64(key - least)
+	return bit ^ (bit^width)&-uint64(vector.Bit(bit > width))
+}
+
 func (f *keyFilter) selectExactly(kept, rows []int32, keys []int64) (n int) {
 	words, least, width := f.words.Items, f.least, f.width
 	for _, row := range rows {
-		bit := uint64(keys[row] - least)
-		bit ^= (bit ^ width) & -uint64(vector.Bit(bit > width)) // min, without a branch
+		bit := bitOf(keys[row], least, width)
 		kept[n] = row
 		n += int(words[bit/64] >> (bit % 64) & 1)
 	}

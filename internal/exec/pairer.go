@@ -49,17 +49,12 @@ func (p *pairer) pair(left *vector.Batch, leftRows []int32, right *vector.Batch,
 	return &p.out
 }
 
-// useCodes makes the pairer emit the table's strings as codes where they repeat, so that the operators
-// above it work once for each value.
+// useCodes makes the pairer emit a shared table's strings as codes, where it has them.
 func (p *pairer) useCodes(t *hashTable) {
 	p.table, p.coded = &t.rows.Batch, make([]*vector.Vector, len(p.columns))
 	for i, at := range p.rightAt {
-		if p.leftAt[i] >= 0 {
-			continue
-		}
-		if shared := t.codedColumn(at); shared != nil {
-			// A dictionary caches, and so belongs to one worker.
-			p.coded[i] = &vector.Vector{Kind: types.StringKind, Dict: &vector.Dictionary{Entries: shared.entries}, Codes: shared.codes.Items, Nulls: t.rows.Columns[at].Nulls}
+		if p.leftAt[i] < 0 && t.coded[at] != nil {
+			p.coded[i] = t.coded[at].twin(t.rows.Columns[at])
 		}
 	}
 }

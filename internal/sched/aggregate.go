@@ -42,6 +42,29 @@ func (q *query) openAggregate(ctx context.Context, final *plan.Aggregate) (*frag
 	return q.openFinal(final, s), nil
 }
 
+// openWholeGroups measures the groups, if that may spare them a sort.
+func (q *query) openWholeGroups(ctx context.Context, n *plan.WholeGroups) (*fragment, error) {
+	x := n.Rows()
+	if !aqe.TriesWholeGroups(x, q.Adaptive) {
+		return q.open(ctx, n.InRanges(x.Input))
+	}
+	f, err := q.open(ctx, x.Input)
+	if err != nil {
+		return nil, err
+	}
+	s, err := q.write(ctx, f, *x)
+	if err != nil {
+		return nil, err
+	}
+	fits, decision := aqe.WholeGroups(n.Whole, s.Measured, q.Adaptive)
+	if !fits {
+		return q.open(ctx, n.InRanges(shuffled(s)))
+	}
+	f = q.openFinal(n.Whole, s)
+	f.node, f.decisions = plan.Keep(f.node, n.Columns()), append(f.decisions, decision)
+	return f, nil
+}
+
 func (q *query) openFinal(final *plan.Aggregate, partials *exec.Shuffle) *fragment {
 	f := q.openPartitions(partials)
 	f.node = final.With(f.node)

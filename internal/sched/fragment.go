@@ -45,6 +45,8 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 		return q.openUnion(ctx, n)
 	case *plan.Join:
 		return q.openJoin(ctx, n)
+	case *plan.WholeGroups:
+		return q.openWholeGroups(ctx, n)
 	case *plan.Exchange:
 		return q.openExchange(ctx, n)
 	case *plan.Sort:

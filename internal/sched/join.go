@@ -84,6 +84,11 @@ func (q *query) openBroadcastJoin(ctx context.Context, j *plan.Join, build *exec
 	if err != nil {
 		return nil, err
 	}
+	if !build.HasFilter() && aqe.MayRank(build.ExactFilterBytes(), build.Measured, q.Adaptive) {
+		if err := q.buildFilter(ctx, build); err != nil {
+			return nil, err
+		}
+	}
 	hasLeftovers := j.Kind.RightLeftover() != plan.NoRows
 	if err := build.ShareTable(hasLeftovers, j.Band(), q.Adaptive.TaskBytes); err != nil {
 		return nil, err

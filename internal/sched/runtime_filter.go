@@ -18,10 +18,7 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	if !decision.Applied {
 		return decision, nil
 	}
-	if err := build.ShareFilter(aqe.FilterBytes(build.Measured), min(q.Adaptive.TaskBytes/32, 1<<20)); err != nil {
-		return decision, err
-	}
-	if err := q.build(ctx, build, plan.Build{Filter: true}); err != nil {
+	if err := q.buildFilter(ctx, build); err != nil {
 		return decision, err
 	}
 	keys, _ := j.KeyColumns()
@@ -30,6 +27,13 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 		return &scan
 	})
 	return decision, nil
+}
+
+func (q *query) buildFilter(ctx context.Context, build *exec.Shuffle) error {
+	if err := build.ShareFilter(aqe.IsExact(build.ExactFilterBytes(), build.Measured, q.Adaptive), aqe.FilterBytes(build.Measured)); err != nil {
+		return err
+	}
+	return q.build(ctx, build, plan.Build{Filter: true})
 }
 
 // filterBuild runs the probe side first if it is by far the smaller, so that its keys filter the build side.
