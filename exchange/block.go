@@ -48,7 +48,7 @@ func newBlockEncoder(x *Exchange) *blockEncoder {
 // encode empties the collation into a block, which is valid until the next call.
 func (e *blockEncoder) encode() ([]byte, error) {
 	defer e.x.costs.compress.since(time.Now())
-	e.next.unpack(e.batch, e.x.kinds, vector.Sized(&e.text, e.next.textBytes))
+	e.next.unpack(e.batch, e.x.kinds, vector.Sized(&e.text, e.next.copiedBytes))
 	schema := e.schema()
 	e.next.reset()
 	rec, err := e.batch.ToRecord(schema, e.mem)

@@ -26,7 +26,8 @@ func (x *Exchange) Boundaries(partition, n int) []int64 {
 		}
 		switch p := p.(type) {
 		case *run:
-			visit(p.rowsIn(partition), p.spanOf(partition).textBytes(nil))
+			text, _ := p.spanOf(partition).textBytes(nil)
+			visit(p.rowsIn(partition), text)
 		case *segment:
 			for i := p.starts[partition]; i < p.starts[partition+1]; i++ {
 				visit(int(p.blocks[i].Rows), int(p.textBytes[i]))

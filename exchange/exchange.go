@@ -76,6 +76,8 @@ type Exchange struct {
 	partitions int // including the one for NULL keys
 	costs      costs
 
+	dictionaries dictionaries
+
 	mu         sync.RWMutex
 	spillEnded *sync.Cond
 	pieces     []piece // a partition's rows are those of each piece in turn
@@ -118,6 +120,7 @@ func New(opts Options) (*Exchange, error) {
 		x.kinds = append(x.kinds, kind)
 		x.tally.rowBytes += kind.ValueBytes()
 	}
+	x.dictionaries.columns = make([]dictionary, len(x.kinds))
 	x.spillEnded = sync.NewCond(&x.mu)
 	x.released = make([]bool, x.partitions)
 	x.tally.partitions, x.tally.hasNulls = make([]Size, x.partitions), make([]bool, len(x.kinds))
@@ -190,6 +193,7 @@ func (x *Exchange) Close() error {
 		}
 	}
 	x.pieces = nil
+	x.dictionaries.text.Free(x.opts.Memory)
 	x.layout++
 	vector.Fill(x.released, true)
 	return errors.Join(errs...)

@@ -73,7 +73,8 @@ func (r *Reader) Read() (arrow.RecordBatch, error) {
 }
 
 // ReadBatch returns the next rows, valid until the next call, or io.EOF. The bytes of its strings
-// go where allocText says, and so can outlast the batch. If allocText is nil, they do not.
+// go where allocText says, or stay in the exchange's dictionaries until it is closed, and so can outlast the batch.
+// If allocText is nil, they do not.
 func (r *Reader) ReadBatch(allocText func(size int) ([]byte, error)) (*vector.Batch, error) {
 	defer r.x.costs.read.since(time.Now())
 	if r.rng.First < 0 || r.rng.End > r.x.partitions || r.rng.FirstRow < 0 {
@@ -86,7 +87,7 @@ func (r *Reader) ReadBatch(allocText func(size int) ([]byte, error)) (*vector.Ba
 	for text := []byte(nil); ; {
 		r.x.mu.RLock()
 		after, wanted, err := r.locate()
-		ready := r.next.rows > 0 && r.next.textBytes <= len(text)
+		ready := r.next.rows > 0 && r.next.copiedBytes <= len(text)
 		if ready {
 			r.next.unpack(r.batch, r.x.kinds, text)
 			r.at = after
@@ -97,7 +98,7 @@ func (r *Reader) ReadBatch(allocText func(size int) ([]byte, error)) (*vector.Ba
 		case ready:
 			return r.batch, nil
 		case r.next.rows > 0:
-			text, err = allocText(r.next.textBytes)
+			text, err = allocText(r.next.copiedBytes)
 		case wanted.block != nil:
 			err = r.block.load(r.x, wanted)
 		default:

@@ -21,6 +21,10 @@ type packedColumn struct {
 	values     []byte // numbers, or 32-bit offsets into text
 	text       []byte
 	nulls      []bool
+
+	// entries, unless it is nil, are the strings that values are codes of. Each counts as long as the longest.
+	entries []string
+	longest int
 }
 
 func (c *packedColumn) offsets() []int32 { return memory.Cast[int32](c.values) }
@@ -49,39 +53,44 @@ type span struct {
 
 func (s span) rows() int { return s.to - s.from }
 
-func (s span) textBytes(skipped []bool) (total int) {
+// textBytes returns the length of the span's strings, and of those among them that reading copies.
+func (s span) textBytes(skipped []bool) (total, copied int) {
 	for i := range s.columns {
-		if c := &s.columns[i]; len(c.text) > 0 && (skipped == nil || !skipped[i]) {
-			offsets := c.offsets()
-			total += int(offsets[s.to] - offsets[s.from])
+		if c := &s.columns[i]; skipped == nil || !skipped[i] {
+			if total += c.longest * s.rows(); len(c.text) > 0 {
+				offsets := c.offsets()
+				copied += int(offsets[s.to] - offsets[s.from])
+			}
 		}
 	}
-	return total
+	return total + copied, copied
 }
 
 // A collation is the spans that will make up one batch.
 type collation struct {
 	spans                 []span
 	rows, textBytes       int
+	copiedBytes           int
 	maxRows, maxTextBytes int
 	skipped               []bool // by column, or nil
 	words                 []int64
+	dicts                 map[int]*vector.Dictionary // by column
 }
 
-func (c *collation) reset() { c.spans, c.rows, c.textBytes = c.spans[:0], 0, 0 }
+func (c *collation) reset() { c.spans, c.rows, c.textBytes, c.copiedBytes = c.spans[:0], 0, 0, 0 }
 
 // add takes as many of a span's first rows as fit, and returns how many. An empty collation takes at least one.
 func (c *collation) add(s span) int {
 	s.to = min(s.to, s.from+c.maxRows-c.rows)
-	text := s.textBytes(c.skipped)
+	text, copied := s.textBytes(c.skipped)
 	for c.textBytes+text > c.maxTextBytes && s.rows() > vector.Bit(c.rows == 0) {
 		s.to = s.from + s.rows()/2
-		text = s.textBytes(c.skipped)
+		text, copied = s.textBytes(c.skipped)
 	}
 	if s.rows() > 0 {
 		c.spans = append(c.spans, s)
 		c.rows += s.rows()
-		c.textBytes += text
+		c.textBytes, c.copiedBytes = c.textBytes+text, c.copiedBytes+copied
 	}
 	return s.rows()
 }
@@ -93,7 +102,11 @@ func (c *collation) unpack(dst *vector.Batch, kinds []types.Kind, text []byte) {
 		if c.skipped != nil && c.skipped[i] {
 			continue
 		}
-		v.Reset(kinds[i], c.rows)
+		if dict := c.dictionaryOf(i); dict != nil {
+			v.ResetCodes(dict, c.rows)
+		} else {
+			v.Reset(kinds[i], c.rows)
+		}
 		at := 0
 		for _, s := range c.spans {
 			packed := &s.columns[i]
@@ -101,6 +114,10 @@ func (c *collation) unpack(dst *vector.Batch, kinds []types.Kind, text []byte) {
 				copy(v.MakeNulls()[at:], packed.nulls[s.from:s.to])
 			}
 			switch size := packed.valueBytes; {
+			case packed.entries != nil:
+				codes := vector.Sized(&c.words, s.rows())
+				vector.WidenSigned(codes, packed.values[s.from*size:s.to*size], size)
+				unpackCodes(v, at, codes, packed.entries)
 			case v.Kind == types.StringKind:
 				text = unpackStrings(v.Strings()[at:], packed.offsets()[s.from:s.to+1], packed.text, text)
 			case size == 16:
@@ -114,6 +131,20 @@ func (c *collation) unpack(dst *vector.Batch, kinds []types.Kind, text []byte) {
 			}
 			at += s.rows()
 		}
+		if v.Dict != nil {
+			v.ZeroNulls()
+		}
+	}
+}
+
+func unpackCodes(v *vector.Vector, at int, codes []int64, entries []string) {
+	if v.Dict != nil {
+		vector.Convert(v.Codes[at:], codes)
+		return
+	}
+	dst := v.Strings()[at:]
+	for i, code := range codes {
+		dst[i] = entries[code]
 	}
 }
 

@@ -56,7 +56,8 @@ type tally struct {
 func (t *tally) addRun(r *run) {
 	for partition := r.first; partition < r.end(); partition++ {
 		s := r.spanOf(partition)
-		t.partitions[partition] = t.partitions[partition].Plus(Size{int64(s.rows()), int64(s.rows()*t.rowBytes + s.textBytes(nil))})
+		text, _ := s.textBytes(nil)
+		t.partitions[partition] = t.partitions[partition].Plus(Size{int64(s.rows()), int64(s.rows()*t.rowBytes + text)})
 	}
 	for i := range r.columns {
 		t.hasNulls[i] = t.hasNulls[i] || r.columns[i].nulls != nil

@@ -30,6 +30,8 @@ type Writer struct {
 	sketch  sketch
 	err     error // of a write that may have left a buffer's columns uneven
 
+	coders                  []columnCoder
+	encoded                 vector.Batch
 	converted, kept, picked *vector.Batch
 	keys                    []*vector.Vector
 	anyNull                 vector.Vector
@@ -44,7 +46,7 @@ func (x *Exchange) NewWriter() *Writer {
 	w := &Writer{x: x, converted: vector.NewBatch(columns), kept: vector.NewBatch(columns), picked: vector.NewBatch(columns)}
 	w.direct = x.opts.Method == DirectMethod || x.opts.Method == AutoMethod && x.partitions <= maxDirectPartitions &&
 		(x.partitions == 1 || x.partitions*columns*minArrayBytes <= x.opts.BufferBytes)
-	w.buffers = make([]buffer, 1)
+	w.buffers, w.coders = make([]buffer, 1), make([]columnCoder, columns)
 	if w.direct {
 		w.buffers = make([]buffer, x.partitions)
 	}
@@ -114,6 +116,10 @@ func (w *Writer) write(b *vector.Batch, partitions []int32) error {
 }
 
 func (w *Writer) distribute(b *vector.Batch, partitions []int32) error {
+	b, err := w.encode(b)
+	if err != nil {
+		return err
+	}
 	if len(w.buffers) == 1 {
 		if !w.direct {
 			at := len(w.targets.Items)
@@ -172,6 +178,11 @@ func (w *Writer) seal(i int) error {
 	}
 	if err := buf.moveTo(r, mem, order); err != nil {
 		return err
+	}
+	for i, kind := range w.x.kinds {
+		if d := &w.x.dictionaries.columns[i]; kind != buf.columns[i].kind {
+			r.columns[i].entries, r.columns[i].longest = *d.entries.Load(), int(d.longest.Load())
+		}
 	}
 	return w.x.add(r)
 }

@@ -55,12 +55,17 @@ func (p *Pipeline) measuring(s *Shuffle, next Consumer) Consumer {
 }
 
 func (r keyRange) including(v *vector.Vector) keyRange {
-	for i, value := range v.Ints {
-		if (value < r.least || value > r.greatest) && !v.IsNull(i) {
-			r = keyRange{min(r.least, value), max(r.greatest, value)}
+	least, greatest := r.least, r.greatest
+	if v.Nulls == nil {
+		for _, value := range v.Ints {
+			least, greatest = min(least, value), max(greatest, value)
 		}
 	}
-	return r
+	for i, null := range v.Nulls {
+		mask := -int64(vector.Bit(null)) // of a row that holds zero
+		least, greatest = min(least, v.Ints[i]|mask&math.MaxInt64), max(greatest, v.Ints[i]|mask&math.MinInt64)
+	}
+	return keyRange{least, greatest}
 }
 
 func (k *keyRanges) merge(others []keyRange) {
