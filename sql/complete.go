@@ -12,6 +12,9 @@ import (
 // IsComplete reports whether someone who types text has no more to type: its last token is a semicolon,
 // outside any quotes and comments.
 func (d Dialect) IsComplete(text string) bool {
+	if !strings.Contains(text, ";") {
+		return false
+	}
 	if d == MySQL {
 		return isCompleteMySQL(text)
 	}

@@ -85,7 +85,7 @@ func (h *history) save(entry string) error {
 func historyEntries(lines []string, dialect sql.Dialect) []string {
 	var trimmed []string
 	for i, line := range lines {
-		if i < len(lines)-1 && !dialect.IsComplete(strings.Join(lines[:i+1], "\n")+" ;") {
+		if i < len(lines)-1 && !dialect.IsComplete(line+" ;") {
 			return lines
 		}
 		trimmed = append(trimmed, strings.TrimSpace(line))

@@ -70,10 +70,14 @@ func (p *page) slowStages() (findings []finding) {
 }
 
 func (p *page) timeOutsideStages() (findings []finding) {
-	between := p.Seconds
-	for _, s := range p.All {
-		between -= s.Seconds
+	between, delivering, next := p.Seconds, 0.0, p.Seconds
+	for _, s := range slices.Backward(p.All) {
+		if between -= s.Seconds; s.Phases.Output > 0 {
+			delivering += max(next-s.startSeconds-s.Seconds, 0)
+		}
+		next = s.startSeconds
 	}
+	between -= delivering
 	add := func(seconds float64, where, details string) {
 		if share := figure.Ratio(seconds, p.TotalSeconds); share > 0 && len(p.All) > 0 {
 			findings = append(findings, finding{Tone: "time", Claim: fmt.Sprintf("%s, or %s of the time, went %s.", figure.Duration(seconds), figure.Percent(share), where), Details: details, timeShare: share})
@@ -81,10 +85,11 @@ func (p *page) timeOutsideStages() (findings []finding) {
 	}
 	add(p.TotalSeconds-p.Seconds, "before or after the stages",
 		"That is parsing, listing and opening files, finding the types of CSV and JSON, and finishing the output.")
+	add(delivering, "to printing or storing rows", "They were ready, and waited for their reader.")
 	if p.OmittedStages > 0 {
 		add(between, "to late rounds of recursion", fmt.Sprintf("The profile omits their %s.", figure.Plural(p.OmittedStages, "stage")))
 	} else {
-		add(between, "between stages", "That is choosing ranges, planning tasks, freeing memory, and waiting for other queries or the result's reader.")
+		add(between, "between stages", "That is choosing ranges, planning tasks, freeing memory, and waiting for other queries.")
 	}
 	return findings
 }
@@ -113,8 +118,12 @@ func (p *page) idleThreads() (findings []finding) {
 
 // disabledRules returns those that would have divided the stage's work.
 func (s *stage) disabledRules() (rules []string) {
+	decisions := slices.Clone(s.Decisions)
+	for _, from := range s.sources {
+		decisions = append(decisions, from.Decisions...)
+	}
 	for _, rule := range []aqe.Rule{aqe.SaltRule, aqe.SplitRule, aqe.RebalanceRule} {
-		if slices.ContainsFunc(s.Decisions, rule.WasDisabled) {
+		if slices.ContainsFunc(decisions, rule.WasDisabled) {
 			rules = append(rules, string(rule))
 		}
 	}

@@ -64,9 +64,10 @@ func TestFindings(t *testing.T) {
 		"slow reader":    {Query{Profile: even(func(p *profile.Profile) { p.Stages[1].Phases.Output = 12 })}, []string{"75% delivering rows.", spread}},
 		"spill": {Query{Profile: even(func(p *profile.Profile) { p.SpillBytes, p.Stages[0].Phases.Write = 1<<30, 2 })}, []string{
 			slowJoin, "1.0 GiB went to disk. That took 25% of all tasks' time.", spread}},
-		"recursion": {Query{Profile: even(func(p *profile.Profile) { p.Seconds, p.OmittedStages = 100, 7 })}, []string{"late rounds of recursion. The profile omits their 7 stages.", spread}},
-		"failure":   {Query{Profile: &profile.Profile{Error: "no such file"}}, []string{"The query did not finish. no such file"}},
-		"no task":   {Query{Profile: &profile.Profile{Stages: []*profile.Stage{{ID: 1}}}}, nil},
+		"queued rows": {Query{Profile: even(func(p *profile.Profile) { p.Seconds, p.Stages[1].Phases.Output = 100, 1 })}, []string{"90 s, or 90% of the time, went to printing", spread}},
+		"recursion":   {Query{Profile: even(func(p *profile.Profile) { p.Seconds, p.OmittedStages = 100, 7 })}, []string{"late rounds of recursion. The profile omits their 7 stages.", spread}},
+		"failure":     {Query{Profile: &profile.Profile{Error: "no such file"}}, []string{"The query did not finish. no such file"}},
+		"no task":     {Query{Profile: &profile.Profile{Stages: []*profile.Stage{{ID: 1}}}}, nil},
 	} {
 		pageOf(t, c.Query)
 		findings := c.page().Findings
