@@ -22,6 +22,7 @@ type codedColumn struct {
 	mu     sync.Mutex
 	values *groupTable // nil once it has given up
 	codes  memory.Array[int32]
+	seen   int // rows
 	sealed bool
 	piece  vector.Vector
 	groups []int32
@@ -48,13 +49,23 @@ func (c *codedColumn) encode(v *vector.Vector, places []int32) {
 	for from := 0; from < len(places) && c.values != nil; from += len(c.groups) {
 		to := min(from+vector.MaxRows, len(places))
 		c.piece.Slice(v, from, to)
-		if int64(c.piece.TextBytes()) > c.maxBytes || c.values.assign(vector.Sized(&c.groups, to-from), []*vector.Vector{&c.piece}) != nil ||
-			c.values.len() > maxCodedValues || c.values.keys.Bytes() > c.maxBytes || c.codes.Resize(c.mem, c.rows) != nil {
+		if !c.assign() {
 			c.giveUp()
 			return
 		}
 		vector.Scatter(c.codes.Items, c.groups, places[from:to])
 	}
+}
+
+// assign finds the codes of the piece, and reports whether the column is still worth encoding.
+func (c *codedColumn) assign() bool {
+	if int64(c.piece.TextBytes()) > c.maxBytes || c.values.assign(vector.Sized(&c.groups, c.piece.Len()), []*vector.Vector{&c.piece}) != nil {
+		return false
+	}
+	// Rows arrive by the hash of their key, so few values would have repeated by now.
+	c.seen += c.piece.Len()
+	neverRepeats := c.rows > maxCodedValues && c.seen >= vector.MaxRows && c.values.len() > c.seen-c.seen/100
+	return !neverRepeats && c.values.len() <= maxCodedValues && c.values.keys.Bytes() <= c.maxBytes && c.codes.Resize(c.mem, c.rows) == nil
 }
 
 func (c *codedColumn) giveUp() {
