@@ -40,6 +40,9 @@ type session struct {
 // Under a tight limit the command, which owns its process, lets less garbage build up beside the engine's pool.
 const tightMemoryBytes, tightGCPercent = 1 << 30, 50
 
+// ballast spares a short query its collections, which would start at 4 MiB of heap. It is never touched, and so never resident.
+var ballast []byte //nolint:unused // it need only exist
+
 func (f *sessionFlags) open(std streams, p *printer) (*session, error) {
 	options, tables, err := f.parse()
 	if err != nil {
@@ -51,6 +54,8 @@ func (f *sessionFlags) open(std streams, p *printer) (*session, error) {
 	options.MemoryLimit = p.reserve(options.MemoryLimit, options.Threads)
 	if options.MemoryLimit < tightMemoryBytes {
 		debug.SetGCPercent(tightGCPercent)
+	} else {
+		ballast = make([]byte, 16<<20)
 	}
 	engine, err := shufsql.Open(options)
 	if err != nil {
