@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,15 +10,15 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/shufsql/shufsql/bench/internal/duck"
+	"github.com/shufsql/shufsql"
 )
 
 // A generator draws queries that cannot fail and whose answers are fully determined.
 // The first choice is always the simplest, which is where shrinking leads.
 type generator struct {
 	t       *rapid.T
-	salt    uint64   // gives each set of tables its own queries
-	db      *duck.DB // has the tables
+	salt    uint64 // gives each set of tables its own queries
+	dir     string // has the tables
 	aliases int
 	// subqueries is how many more the query may get, and ctes names its WITH queries, which have a table's columns.
 	subqueries int
@@ -177,11 +178,14 @@ func (g *generator) extend(from string, clause func() string) (string, bool) {
 	mostRows := 60_000 * *scale
 	for range 3 {
 		longer := from + clause()
-		count, err := g.db.Rows(fmt.Sprintf("%sSELECT count(*)::VARCHAR FROM (SELECT 1 FROM %s LIMIT %d)", g.with, longer, mostRows))
-		if err != nil {
-			g.t.Skipf("DuckDB: %v\n%s", err, longer)
+		// Only a guard, which DuckDB would take longer over than over the query.
+		count, err := ask(g.t.Context(), shufsql.Options{Threads: 1}, g.dir, fmt.Sprintf("%sSELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d)", g.with, longer, mostRows))
+		if errors.Is(err, shufsql.ErrUnsupported) {
+			g.t.Skipf("%v\n%s", err, longer)
+		} else if err != nil {
+			g.t.Fatalf("%v\n%s%s", err, g.with, longer)
 		}
-		if rows := count[0][0].String; rows != strconv.Itoa(mostRows) && (rows != "0" || g.oneIn(6)) {
+		if rows := count.Rows[0][0].String; rows != strconv.Itoa(mostRows) && (rows != "0" || g.oneIn(6)) {
 			return longer, true
 		}
 	}

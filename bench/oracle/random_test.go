@@ -42,7 +42,7 @@ func TestRandomQueries(t *testing.T) {
 			}
 			must(t, db.Exec("SET threads = 1;"+randomTables(dataSeed, divisor, dir)))
 			rapid.Check(t, func(t *rapid.T) {
-				g := generator{t: t, salt: dataSeed, db: db, subqueries: subqueries}
+				g := generator{t: t, salt: dataSeed, dir: dir, subqueries: subqueries}
 				q := g.query()
 				options := g.options()
 				options.SpillDirs = []string{spillDir}

@@ -20,7 +20,7 @@ func checkDrawn(t *testing.T, query func(g *generator) string) {
 			db, dir, spillDir := openDuckDB(t), t.TempDir(), t.TempDir()
 			must(t, db.Exec(randomTables(dataSeed+10, 1, dir)+fmt.Sprintf(windowTables, dir)))
 			rapid.Check(t, func(t *rapid.T) {
-				g := generator{t: t, salt: dataSeed, db: db}
+				g := generator{t: t, salt: dataSeed, dir: dir}
 				sql, options := query(&g), g.options()
 				if options.SpillDirs = []string{spillDir}; g.oneIn(2) {
 					options.Settings["aqe_force_split"] = "true"
