@@ -86,6 +86,7 @@ func (f *goFunc) describe() (err error) {
 
 func (f *goFunc) newKernel() function.Kernel {
 	var in []reflect.Value
+	scratch := new(types.Value)
 	for t := range f.fn.Type().Ins() {
 		in = append(in, reflect.New(t).Elem())
 	}
@@ -98,7 +99,7 @@ func (f *goFunc) newKernel() function.Kernel {
 		}
 		return f.engine.callHost(what, func() error {
 			for row := range out.Len() {
-				if err := f.callFor(row, out, args, in); err != nil {
+				if err := f.callFor(row, out, args, in, scratch); err != nil {
 					return fmt.Errorf("%s: %w", what, err)
 				}
 			}
@@ -107,14 +108,15 @@ func (f *goFunc) newKernel() function.Kernel {
 	}
 }
 
-func (f *goFunc) callFor(row int, out *vector.Vector, args []*vector.Vector, in []reflect.Value) error {
+func (f *goFunc) callFor(row int, out *vector.Vector, args []*vector.Vector, in []reflect.Value, scratch *types.Value) error {
 	if out.IsNull(row) {
 		out.SetValue(row, types.Value{Null: true})
 		return nil
 	}
 	for i, decode := range f.decoders {
 		in[i].SetZero()
-		if err := decode(args[i].Value(row), in[i]); err != nil {
+		*scratch = args[i].Value(row)
+		if err := decode(scratch, in[i]); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,7 @@ func filterValues(constants []*plan.Expr, field plan.Field) (values []any, ok bo
 		if c.Op != plan.Constant || c.Type.IsNested() || c.Type == types.Interval || c.Type.IsFloat() && math.IsNaN(c.Value.Float()) {
 			return nil, false
 		}
-		value := govalue.Natural(c.Type, c.Value)
+		value := govalue.Natural(c.Type, &c.Value)
 		if values = append(values, value); reflect.TypeOf(value) != govalue.NaturalType(field.Type) {
 			return nil, false
 		}

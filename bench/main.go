@@ -38,6 +38,7 @@ type mode struct {
 var modes = map[string]mode{
 	"compare":    {"skew,tpch", compare},
 	"formats":    {"tpch", formats},
+	"api":        {"skew", apis},
 	"scaling":    {"skew", scaling},
 	"replay":     {"skew", replay},
 	"balance":    {"skew", balance},
@@ -52,6 +53,7 @@ replay: simulate the measured tasks on 64 and 1,024 slots, with adaptivity on an
 balance: the longest task of each large stage, when planning for 64 slots
 adaptivity: time with adaptivity on and off, on uniform data
 scaling: time on one thread, on --threads, and replayed on 64 slots
+api: time Arrow, structs, database/sql and the command beside duckdb-go, on one row and on --rows
 formats: time every writer and reader, on a tenth of --rows of TPC-H's lineitem`)
 	flag.StringVar(&o.suites, "suite", "", "comma-separated `names` out of skew, uniform, breadth, tpch and tpcds (default: by mode)")
 	flag.StringVar(&o.queries, "queries", "", "comma-separated `names`, such as agg_zipf,q1,ds72 (default: all)")

@@ -43,8 +43,8 @@ func (r *rows) Next(dst []driver.Value) error {
 	if !r.cursor.Next() {
 		return cmp.Or(r.result.Err(), io.EOF)
 	}
-	for i, v := range r.cursor.Values {
-		dst[i] = govalue.Natural(r.columns[i].Type, v)
+	for i := range r.cursor.Values {
+		dst[i] = govalue.Natural(r.columns[i].Type, &r.cursor.Values[i])
 	}
 	return nil
 }

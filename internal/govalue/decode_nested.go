@@ -17,7 +17,7 @@ func nestedDecoder(from types.Type, to reflect.Type) (Decoder, error) {
 		if row == nil {
 			return nil, err
 		}
-		return func(v types.Value, dst reflect.Value) error {
+		return func(v *types.Value, dst reflect.Value) error {
 			values := make([]types.Value, len(from.Fields()))
 			for i, item := range from.Items(v.Str) {
 				values[i] = item
@@ -34,14 +34,16 @@ func nestedDecoder(from types.Type, to reflect.Type) (Decoder, error) {
 
 func listDecoder(from types.Type, to reflect.Type) (Decoder, error) {
 	decode, err := NewDecoder(from.Elem(), to.Elem())
-	return func(v types.Value, dst reflect.Value) error {
+	return func(v *types.Value, dst reflect.Value) error {
 		if n := from.Length(v.Str); to.Kind() == reflect.Slice {
 			dst.Set(reflect.MakeSlice(to, n, n))
 		} else if n != to.Len() {
 			return fmt.Errorf("%w a list of %d to the Go type %s", ErrConversion, n, to)
 		}
-		for i, item := range from.Items(v.Str) {
-			if err := decode(item, dst.Index(i)); err != nil {
+		var i int
+		var item types.Value
+		for i, item = range from.Items(v.Str) {
+			if err := decode(&item, dst.Index(i)); err != nil {
 				return err
 			}
 		}
@@ -52,16 +54,16 @@ func listDecoder(from types.Type, to reflect.Type) (Decoder, error) {
 func mapDecoder(from types.Type, to reflect.Type) (Decoder, error) {
 	decodeKey, keyErr := NewDecoder(from.MapKey(), to.Key())
 	decodeValue, valueErr := NewDecoder(from.MapValue(), to.Elem())
-	return func(v types.Value, dst reflect.Value) error {
+	return func(v *types.Value, dst reflect.Value) error {
 		dst.Set(reflect.MakeMap(to))
 		for _, entry := range from.Items(v.Str) {
 			key, value := splitEntry(from, entry)
 			goKey, goValue := reflect.New(to.Key()).Elem(), reflect.New(to.Elem()).Elem()
-			if err := cmp.Or(decodeKey(key, goKey), decodeValue(value, goValue)); err != nil {
+			if err := cmp.Or(decodeKey(&key, goKey), decodeValue(&value, goValue)); err != nil {
 				return err
 			}
 			if !goKey.Comparable() {
-				return misfit(from.MapKey(), key, to)
+				return misfit(from.MapKey(), &key, to)
 			}
 			dst.SetMapIndex(goKey, goValue)
 		}
@@ -102,7 +104,7 @@ func columnsDecoder(columns []types.Field, typeOf func(column int) reflect.Type,
 	}
 	return func(values []types.Value, dst reflect.Value) error {
 		for i, decode := range decoders {
-			if err := decode(values[i], part(dst, i)); err != nil {
+			if err := decode(&values[i], part(dst, i)); err != nil {
 				return fmt.Errorf("%q: %w", columns[i].Name, err)
 			}
 		}

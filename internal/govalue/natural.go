@@ -1,6 +1,7 @@
 package govalue
 
 import (
+	"math"
 	"reflect"
 	"strings"
 	"time"
@@ -10,7 +11,7 @@ import (
 
 // Natural returns a value as the Go value that stands for it where no Go type is asked for. It shares no memory with v.
 // What has no exact counterpart, such as a decimal or an infinite date, is spelled as text.
-func Natural(t types.Type, v types.Value) any {
+func Natural(t types.Type, v *types.Value) any {
 	if v.Null {
 		return nil
 	}
@@ -29,7 +30,7 @@ func Natural(t types.Type, v types.Value) any {
 	case types.FloatID:
 		return float32(v.Float())
 	case types.DoubleID:
-		return v.Float()
+		return math.Float64frombits(uint64(v.Int))
 	case types.VarcharID:
 		return strings.Clone(v.Str)
 	case types.BlobID, types.JSONID:
@@ -43,7 +44,7 @@ func Natural(t types.Type, v types.Value) any {
 	case types.ListID, types.StructID, types.MapID:
 		return naturalNested(t, v.Str)
 	}
-	return t.Format(v)
+	return t.Format(*v)
 }
 
 func naturalNested(t types.Type, items string) any {
@@ -53,22 +54,22 @@ func naturalNested(t types.Type, items string) any {
 		for _, entry := range t.Items(items) {
 			key, value := splitEntry(t, entry)
 			if NaturalType(t.MapKey()).Comparable() {
-				entries[Natural(t.MapKey(), key)] = Natural(t.MapValue(), value)
+				entries[Natural(t.MapKey(), &key)] = Natural(t.MapValue(), &value)
 			} else {
-				entries[t.MapKey().Format(key)] = Natural(t.MapValue(), value)
+				entries[t.MapKey().Format(key)] = Natural(t.MapValue(), &value)
 			}
 		}
 		return entries
 	case t.ID == types.StructID && !t.IsTuple():
 		fields := map[string]any{}
 		for i, v := range t.Items(items) {
-			fields[t.Fields()[i].Name] = Natural(t.Child(i), v)
+			fields[t.Fields()[i].Name] = Natural(t.Child(i), &v)
 		}
 		return fields
 	}
 	list := []any{}
 	for i, v := range t.Items(items) {
-		list = append(list, Natural(t.Child(i), v))
+		list = append(list, Natural(t.Child(i), &v))
 	}
 	return list
 }
@@ -84,7 +85,7 @@ func NaturalType(t types.Type) reflect.Type {
 	if t == types.Null {
 		return reflect.TypeFor[any]()
 	}
-	return reflect.TypeOf(Natural(t, types.Value{}))
+	return reflect.TypeOf(Natural(t, new(types.Value)))
 }
 
 // timeOf returns a finite date or timestamp in UTC. A time of day falls on the day of the zero time.Time.
@@ -100,7 +101,7 @@ func timeOf(t types.Type, ticks int64) time.Time {
 	return time.UnixMicro(ticks).UTC()
 }
 
-func intervalOf(v types.Value) Interval {
+func intervalOf(v *types.Value) Interval {
 	d := types.Unpack(v.Wide)
 	return Interval{int32(d.Months), int32(d.Days), d.Micros}
 }

@@ -38,7 +38,16 @@ func (c *Cursor) Next() bool {
 		}
 	}
 	for i, v := range c.batch.Columns {
-		c.Values[i] = v.Value(c.row)
+		// Field by field, which is several times faster than copying whole values.
+		value := &c.Values[i]
+		switch value.Null = v.IsNull(c.row); v.Kind {
+		case types.WideKind:
+			value.Wide = v.Wides[c.row]
+		case types.StringKind:
+			value.Str = v.Strings()[c.row]
+		default:
+			value.Int = v.Ints[c.row]
+		}
 	}
 	return true
 }

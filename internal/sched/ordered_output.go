@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/temp"
+	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -31,6 +33,7 @@ type orderedOutput struct {
 	queues      []taskQueue
 	head        int
 	queuedBytes int64
+	wantedRows  int64 // how many more must be put before the limit may be met
 	closed      bool
 }
 
@@ -40,11 +43,12 @@ type taskQueue struct {
 	ended    bool
 }
 
-func (q *query) newOrderedOutput(schema *arrow.Schema, f *fragment) *orderedOutput {
+func (q *query) newOrderedOutput(schema *arrow.Schema, f *fragment, limit *plan.Limit) *orderedOutput {
 	const overflowBufferBytes = 1 << 20
 	o := &orderedOutput{
 		schema: schema, maxBytes: q.ResultBytes, allBytes: &q.Admission.queuedBytes, queues: make([]taskQueue, len(slices.Concat(f.waves...))),
-		storage: temp.Storage{Pool: q.env.Pool, Disk: q.env.Disk, BufferBytes: min(q.env.BufferBytes, overflowBufferBytes)},
+		wantedRows: limit.Count + min(limit.Offset, math.MaxInt64-limit.Count),
+		storage:    temp.Storage{Pool: q.env.Pool, Disk: q.env.Disk, BufferBytes: min(q.env.BufferBytes, overflowBufferBytes)},
 	}
 	for _, c := range f.node.Columns() {
 		o.columns = append(o.columns, c.Type)
@@ -86,8 +90,9 @@ func (o *orderedOutput) await(ctx context.Context, giveUp <-chan struct{}, ready
 }
 
 // roomFor lets a query alone queue maxBytes, and each of several an equal part of twice that.
+// Once there are rows enough for the limit, only the task that is being read goes on.
 func (o *orderedOutput) roomFor(task int) bool {
-	return o.queuedBytes+o.allBytes.Load() < 2*o.maxBytes || task == o.head && len(o.queues[task].records) == 0
+	return o.wantedRows > 0 && o.queuedBytes+o.allBytes.Load() < 2*o.maxBytes || task == o.head && len(o.queues[task].records) == 0
 }
 
 func (o *orderedOutput) hasRoom(task int) bool {
@@ -114,6 +119,7 @@ func (o *orderedOutput) put(task int, b *vector.Batch) error {
 	size := recordBytes(rec)
 	o.change(func() {
 		o.queues[task].records = append(o.queues[task].records, rec)
+		o.wantedRows -= rec.NumRows()
 		o.count(size)
 	})
 	return nil

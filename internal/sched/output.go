@@ -30,7 +30,7 @@ func (q *query) stream(ctx context.Context, n plan.Node, schema *arrow.Schema, y
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	out := q.newOrderedOutput(schema, f)
+	out := q.newOrderedOutput(schema, f, limit)
 	defer func() { err = errors.Join(err, out.discard()) }()
 	var running sync.WaitGroup
 	var stageErr error
