@@ -23,6 +23,9 @@ func divide(limitBytes int64, threads int) budget {
 	return b.withPool(limitBytes - 2*b.resultBytes - int64(b.threads)*heapBytesPerThread)
 }
 
+// insertBytes is the buffer of a writer that lasts as long as an INSERT. It is small, since any number of those may wait for their turn.
+func (b budget) insertBytes() int { return min(b.bufferBytes, int(b.poolBytes/256)) }
+
 func (b budget) withPool(poolBytes int64) budget {
 	b.poolBytes = poolBytes
 	share := b.poolBytes / int64(b.threads)

@@ -32,6 +32,7 @@ func (e *Engine) newCatalog(ctx context.Context) *catalog {
 	c.temporaries.Dir = e.options.SpillDirs[0]
 	c.resources = arrowio.Resources{
 		Threads: e.budget.threads, Memory: c.memory, LimitBytes: e.budget.poolBytes, TempFile: c.temporaries.Create, TempDir: c.temporaries.Dir,
+		Survey: e.admission.Survey,
 	}
 	return c
 }

@@ -1,10 +1,13 @@
 package shufsql_test
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -43,6 +46,60 @@ func TestManySkewQueriesAtOnce(t *testing.T) {
 			queries.Wait()
 			h.checkIdle()
 		})
+	}
+}
+
+// These take memory outside their stages' workers.
+func TestManyGreedyStatementsAtOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "t.csv")
+	must(t, os.WriteFile(path, bytes.Repeat([]byte("1234567,some text to make a line\n"), 70_000), 0o600))
+	for name, sql := range map[string]string{
+		"survey":    "SELECT count(*) FROM text",
+		"insertion": "INSERT INTO numbers FROM range(130000)",
+		"recursion": "WITH RECURSIVE r(n) AS (FROM range(50000) UNION ALL SELECT n + 50000 FROM r WHERE n < 50000) SELECT max(n) FROM r",
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := open(t, 32*mib)
+			must(t, h.Register("text", path))
+			_, err := h.Exec(t.Context(), "CREATE TABLE numbers (n BIGINT)")
+			must(t, err)
+			var statements sync.WaitGroup
+			for range 24 {
+				statements.Go(func() {
+					if _, err := h.Exec(t.Context(), sql); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			statements.Wait()
+		})
+	}
+}
+
+// The function keeps the first query's memory in use until the second has been refused its own.
+func TestQueryShortOfMemoryStartsAgain(t *testing.T) {
+	h := open(t, 32*mib)
+	holding, release := make(chan struct{}), make(chan struct{})
+	var attempts atomic.Int64
+	must(t, h.RegisterVolatileFunc("hold", func(s string) int {
+		close(holding)
+		<-release
+		return len(s)
+	}))
+	const long = "repeat(i::TEXT, 14000000)"
+	first := h.start("SELECT hold(" + long + ") FROM range(1) t(i)")
+	<-holding
+	must(t, h.RegisterVolatileFunc("attempt", func() (int, error) {
+		if attempts.Add(1) == 1 {
+			return 0, nil
+		}
+		close(release)
+		_, err := readRows(first)
+		return 0, err
+	}))
+	h.expect("SELECT length("+long+") FROM (SELECT attempt() AS i)", "14000000")
+	if attempts.Load() != 2 {
+		t.Errorf("it took %d attempts", attempts.Load())
 	}
 }
 

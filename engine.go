@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -74,9 +75,10 @@ type Engine struct {
 	definitions definitions
 	storage     temp.Storage
 
-	closing context.Context
-	close   context.CancelCauseFunc
-	running sync.WaitGroup
+	closing      context.Context
+	close        context.CancelCauseFunc
+	running      sync.WaitGroup
+	begun, ended atomic.Int64 // statements
 
 	mu        sync.Mutex                // orders closing with what would begin
 	functions map[string]*function.Host // by lower-case name; replaced, never changed
@@ -130,7 +132,7 @@ func Open(options Options) (*Engine, error) {
 		return nil, fmt.Errorf("%w: AllowDirs: %w", ErrSetting, err)
 	}
 	e.initial, e.tables.byName, e.definitions.byName = e.hosts, map[string]registration{}, map[string]object{}
-	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.initial.maxSpillBytes), BufferBytes: e.budget.bufferBytes}
+	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.initial.maxSpillBytes), BufferBytes: e.budget.insertBytes()}
 	e.closing, e.close = context.WithCancelCause(context.Background())
 	return e, nil
 }

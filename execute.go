@@ -3,6 +3,7 @@ package shufsql
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,6 +39,7 @@ type execution struct {
 	gauges       *gauges
 	profile      *Profile
 	rowsAffected int64
+	readsOnce    bool // its input, and so cannot start again
 }
 
 // A sink takes a query's batches, in order.
@@ -72,6 +74,7 @@ func (s *session) begin(ctx context.Context) (*execution, error) {
 		return nil, ErrClosed
 	}
 	e.running.Add(1)
+	e.begun.Add(1)
 	x := &execution{
 		engine: e, session: s, functions: e.functions, settings: s.settings(), budget: e.budget,
 		gauges: newGauges(ctx), profile: &Profile{Stages: []*profile.Stage{}},
@@ -85,6 +88,7 @@ func (s *session) begin(ctx context.Context) (*execution, error) {
 // end frees what the statement holds, and returns err or else its own.
 func (x *execution) end(err error) error {
 	defer x.engine.running.Done()
+	defer x.engine.ended.Add(1)
 	defer x.gauges.end(x.profile)
 	x.unwatch()
 	x.cancel(nil)
@@ -129,8 +133,19 @@ func (x *execution) perform(command sql.Command) error {
 // query plans and runs a query.
 func (x *execution) query(query *sql.Query, yield sink) (err error) {
 	root := planner.Plan(query.Root, query.IDs)
-	env, config := x.prepare(widest(root))
-	x.profile, err = sched.Run(x.ctx, root, query.IDs, env, config, yield)
+	// The workers of several queries can each take more than their share. Rather than fail, one starts again with all shares.
+	const mostAttempts = 3
+	for attempt, again := 1, true; again; attempt++ {
+		env, config := x.prepare(widest(root))
+		config.Alone = attempt > 1
+		endedBefore, yielded := x.engine.ended.Load(), false
+		x.profile, err = sched.Run(x.ctx, root, query.IDs, env, config, func(record arrow.RecordBatch) error {
+			yielded = true
+			return yield(record)
+		})
+		hadCompany := x.engine.begun.Load()-endedBefore > 1
+		again = errors.Is(err, ErrMemoryLimit) && hadCompany && !yielded && !x.readsOnce && attempt < mostAttempts
+	}
 	explainHints(x.profile, query.Hints)
 	return err
 }

@@ -97,6 +97,7 @@ func (e *Engine) RegisterRecords(ctx context.Context, name string, records array
 	if err != nil {
 		return err
 	}
+	x.readsOnce = true
 	return x.end(guard.Run(func() error { return x.keep(source) }))
 }
 

@@ -24,6 +24,8 @@ type Resources struct {
 	// TempFile returns an empty file in TempDir, which the caller neither closes nor removes.
 	TempFile func() (*os.File, error)
 	TempDir  string
+	// Survey, if it is set, runs the opening of files other than Parquet, which takes memory on every thread.
+	Survey func(ctx context.Context, open func() error) error
 	// Store, if it is set, is where every path leads. Otherwise one may be any file, pipe or URL.
 	Store storage.Store
 }
@@ -160,7 +162,15 @@ func (s *FileSet) open(ctx context.Context, chosen []int, skipBroken bool) (err 
 		stored, scanner.stored, err = newParquetScanner(ctx, pick(s.footers, scanner.files), s.known, s.options.rowNumbers, s.resources)
 	default:
 		var source Source
-		stored, source, err = openText(ctx, s.format, pick(s.all, chosen), s.options.rest, s.resources)
+		open := func() (err error) {
+			stored, source, err = openText(ctx, s.format, pick(s.all, chosen), s.options.rest, s.resources)
+			return err
+		}
+		if s.resources.Survey == nil {
+			err = open()
+		} else {
+			err = s.resources.Survey(ctx, open)
+		}
 		scanner.stored = plainScanner{source}
 	}
 	if err != nil {

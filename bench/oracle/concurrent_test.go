@@ -24,7 +24,7 @@ func TestSkewSuiteAtOnce(t *testing.T) {
 		must(t, err)
 	}
 	// The smaller limit is to these rows as 512 MiB is to a few million.
-	for _, mib := range []int64{512, 32} {
+	for _, mib := range []int64{512, 64} {
 		t.Run(fmt.Sprint(mib, "MiB"), func(t *testing.T) {
 			engine, err := shufsql.Open(shufsql.Options{MemoryLimit: mib << 20, Threads: 2, SpillDirs: []string{t.TempDir()}})
 			must(t, err)

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +16,7 @@ type Admission struct {
 	pool *memory.Pool
 	// Stages that need little have seats of their own, so that a small query never queues behind a large one.
 	large, small lane
+	opening      lane // for surveys of text files, which run before any stage
 
 	outside     atomic.Int64 // calls of the host's code that are under way
 	queuedBytes atomic.Int64 // of results that wait to be read
@@ -30,7 +32,18 @@ func NewAdmission(pool *memory.Pool, threads int) *Admission {
 	a := &Admission{pool: pool}
 	a.large.open(a, threads)
 	a.small.open(a, max(threads, int(pool.LimitBytes()/bytesPerSmallSeat)))
+	a.opening.open(a, max(1, int(pool.LimitBytes()/bytesPerSmallSeat)/threads))
 	return a
+}
+
+// Survey runs f, which reads files on all threads to find their columns, once few others do.
+func (a *Admission) Survey(ctx context.Context, f func() error) error {
+	s := seat{lane: &a.opening, served: new(atomic.Int64), width: 1}
+	if !s.take(ctx, nil) {
+		return context.Cause(ctx)
+	}
+	defer s.leave()
+	return f()
 }
 
 // Outside runs code of the host's on a worker. That code may wait for another query, which then needs a seat.

@@ -24,6 +24,8 @@ type Config struct {
 	Threads   int
 	// ResultBytes bounds the results that wait, on the Go heap, for their turn to be read.
 	ResultBytes int64
+	// Alone gives each stage one worker, which keeps other queries' workers waiting while it runs.
+	Alone bool
 	// RoundTrip makes every task go through bytes, as it would to reach another machine.
 	RoundTrip bool
 }

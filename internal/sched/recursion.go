@@ -8,6 +8,7 @@ import (
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // profiledRounds is how many rounds of a recursion keep their stages in the profile.
@@ -67,7 +68,11 @@ func (r *recursion) advance(made *exec.Shuffle) error {
 	defer reader.Close()
 	for {
 		b, err := reader.ReadBatch(nil)
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && made.Measured.Rows > vector.MaxRows {
+			// A writer's buffer cannot spill, and the next round may have to wait for its turn.
+			err, r.writer = r.writer.Close(), r.all.NewWriter()
+			return err
+		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
 			err = r.writer.WriteBatch(b)

@@ -18,11 +18,14 @@ func (q *query) openScan(n *plan.Scan) *fragment {
 // threadsFor returns how many workers may run a fragment. One that scans holds a whole page of each
 // column, and some writers make them huge.
 func (q *query) threadsFor(f *fragment) int {
-	var pageBytes int64
+	return int(min(int64(q.Threads), max(q.Adaptive.MemoryBytes/2/(q.pageBytes(f)+1), 1)))
+}
+
+func (q *query) pageBytes(f *fragment) (pageBytes int64) {
 	for _, n := range plan.Streamed(f.node) {
 		if scan, ok := n.(*plan.Scan); ok {
 			pageBytes += q.env.Tables[scan.Table.ID].ScanBytes(scan)
 		}
 	}
-	return int(min(int64(q.Threads), max(q.Adaptive.MemoryBytes/2/(pageBytes+1), 1)))
+	return pageBytes
 }

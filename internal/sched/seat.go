@@ -25,6 +25,7 @@ type lane struct {
 
 	mu      sync.Mutex
 	taken   int
+	holders int           // fewer than taken if any is wide
 	queue   []*ticket     // by due
 	wanted  chan struct{} // closed while there is a queue
 	movedAt time.Time     // when the queue formed or last moved
@@ -32,7 +33,7 @@ type lane struct {
 
 // A ticket is a place in a queue.
 type ticket struct {
-	served  *atomic.Int64
+	seat    *seat
 	due     time.Time
 	granted chan struct{}
 }
@@ -41,6 +42,7 @@ type ticket struct {
 type seat struct {
 	lane    *lane
 	served  *atomic.Int64 // the nanoseconds for which its query has had seats
+	width   int           // how many of the lane's seats it takes up
 	takenAt time.Time     // zero unless it is held
 }
 
@@ -52,7 +54,7 @@ func (s *seat) isHeld() bool { return !s.takenAt.IsZero() }
 
 // take waits for the seat, unless ctx ends or needless is closed first. The queries that have had least go first.
 func (s *seat) take(ctx context.Context, needless <-chan struct{}) bool {
-	if t := s.lane.join(s.served); t != nil && !s.lane.await(ctx, t, needless) {
+	if t := s.lane.join(s); t != nil && !s.lane.await(ctx, t, needless) {
 		return false
 	}
 	s.takenAt = time.Now()
@@ -69,9 +71,8 @@ func (s *seat) leave() {
 	l := s.lane
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.taken--; l.taken < l.seats && len(l.queue) > 0 {
-		l.grantFirst()
-	}
+	l.taken, l.holders = l.taken-s.width, l.holders-1
+	l.fill()
 }
 
 // isOwed reports whether it is another query's turn.
@@ -81,7 +82,7 @@ func (s *seat) isOwed() bool {
 	}
 	s.lane.mu.Lock()
 	defer s.lane.mu.Unlock()
-	return slices.ContainsFunc(s.lane.queue, func(t *ticket) bool { return t.served != s.served })
+	return slices.ContainsFunc(s.lane.queue, func(t *ticket) bool { return t.seat.served != s.served })
 }
 
 // whenWanted returns a channel that is closed once a worker waits for a seat.
@@ -92,11 +93,11 @@ func (l *lane) whenWanted() <-chan struct{} {
 }
 
 // join takes a free seat and returns nil, or else returns a ticket.
-func (l *lane) join(served *atomic.Int64) *ticket {
+func (l *lane) join(s *seat) *ticket {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.taken < l.seats {
-		l.taken++
+	if len(l.queue) == 0 && l.taken+s.width <= l.seats {
+		l.taken, l.holders = l.taken+s.width, l.holders+1
 		return nil
 	}
 	now := time.Now()
@@ -104,8 +105,9 @@ func (l *lane) join(served *atomic.Int64) *ticket {
 		close(l.wanted)
 		l.movedAt = now
 	}
-	t := &ticket{served: served, due: now.Add(min(time.Duration(served.Load()), mostHandicap)), granted: make(chan struct{})}
+	t := &ticket{seat: s, due: now.Add(min(time.Duration(s.served.Load()), mostHandicap)), granted: make(chan struct{})}
 	l.queue = slices.Insert(l.queue, sort.Search(len(l.queue), func(i int) bool { return l.queue[i].due.After(t.due) }), t)
+	l.fill()
 	return t
 }
 
@@ -133,6 +135,7 @@ func (l *lane) withdraw(t *ticket) bool {
 	at := slices.Index(l.queue, t)
 	if at >= 0 {
 		l.remove(at)
+		l.fill()
 	}
 	return at >= 0
 }
@@ -147,17 +150,26 @@ func (l *lane) unblock(t *ticket) {
 	if len(l.queue) == 0 || l.queue[0] != t {
 		return
 	}
-	// Each added seat gets longer to show what memory it takes.
-	waited, enough := time.Since(l.movedAt), patience*time.Duration(1+l.taken-l.seats)
-	if roomy && waited >= enough || l.admission.outside.Load() > 0 && waited >= 10*enough {
+	// Each added seat gets longer to show what memory it takes, and a wide one is known to take much.
+	waited, enough := time.Since(l.movedAt), patience*time.Duration(1+max(l.taken-l.seats, 0))
+	anyWide := t.seat.width > 1 || l.holders < l.taken
+	if roomy && !anyWide && waited >= enough || (roomy || l.admission.outside.Load() > 0) && waited >= 10*enough {
+		l.grantFirst()
+	}
+}
+
+// fill grants the seats that are free.
+func (l *lane) fill() {
+	for len(l.queue) > 0 && l.taken+l.queue[0].seat.width <= l.seats {
 		l.grantFirst()
 	}
 }
 
 func (l *lane) grantFirst() {
-	close(l.queue[0].granted)
+	first := l.queue[0]
 	l.remove(0)
-	l.taken, l.movedAt = l.taken+1, time.Now()
+	l.taken, l.holders, l.movedAt = l.taken+first.seat.width, l.holders+1, time.Now()
+	close(first.granted)
 }
 
 func (l *lane) remove(at int) {

@@ -55,17 +55,18 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 	s.output = output
 	tasks := len(slices.Concat(s.fragment.waves...))
 	s.q.Meter.beginStage(tasks)
-	threads, lane, first := s.q.threadsFor(s.fragment), s.lane(tasks), 0
+	workers, seat := s.seating(tasks)
+	first := 0
 	for number, wave := range s.fragment.waves {
 		b := &backlog{tasks: wave, wave: number, first: first, emptied: make(chan struct{})}
 		work := func(i int) {
-			w := &worker{stage: s, number: i, backlog: b, seat: seat{lane: lane, served: &s.q.served}}
+			w := &worker{stage: s, number: i, backlog: b, seat: seat}
 			if err := guard.Run(func() error { return w.work(ctx) }); err != nil {
 				cancel(err)
 			}
 		}
 		var others sync.WaitGroup
-		for i := 1; i < min(len(wave), threads); i++ {
+		for i := 1; i < min(len(wave), workers); i++ {
 			others.Go(func() { work(i) })
 		}
 		if len(wave) > 0 {
@@ -77,15 +78,21 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 	return context.Cause(ctx)
 }
 
-func (s *stage) lane(tasks int) *lane {
+// seating returns how many workers the stage has, and the seat that each needs.
+func (s *stage) seating(tasks int) (workers int, _ seat) {
+	q, a := s.q, s.q.Admission
 	var inputBytes int64
 	for _, input := range s.fragment.reads {
 		inputBytes += input.Measured.Bytes
 	}
-	if tasks == 1 && inputBytes <= s.q.Adaptive.TaskBytes/16 {
-		return &s.q.Admission.small
+	if tasks == 1 && !q.Alone && inputBytes <= q.Adaptive.TaskBytes/16 && q.pageBytes(s.fragment) <= a.pool.LimitBytes()/8/int64(a.small.seats) {
+		return 1, seat{lane: &a.small, served: &q.served, width: 1}
 	}
-	return &s.q.Admission.large
+	if workers = 1; !q.Alone {
+		workers = q.threadsFor(s.fragment)
+	}
+	// A stage has fewer workers than threads because each needs more than a thread's share.
+	return workers, seat{lane: &a.large, served: &q.served, width: a.large.seats / workers}
 }
 
 func (s *stage) close() (err error) {
