@@ -19,7 +19,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/shufsql/shufsql/exchange"
-	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/sched"
 	"github.com/shufsql/shufsql/internal/storage"
@@ -80,8 +79,8 @@ type Engine struct {
 	running      sync.WaitGroup
 	begun, ended atomic.Int64 // statements
 
-	mu        sync.Mutex                // orders closing with what would begin
-	functions map[string]*function.Host // by lower-case name; replaced, never changed
+	mu        sync.Mutex         // orders closing with what would begin
+	functions map[string]*goFunc // by lower-case name; replaced, never changed
 }
 
 // MachineMemory returns the bytes of memory in the machine, or in the container if that has a lower limit.
@@ -144,8 +143,5 @@ func (e *Engine) Close() error {
 	e.close(ErrClosed)
 	e.mu.Unlock()
 	e.running.Wait()
-	for _, f := range e.functions {
-		f.Close()
-	}
 	return errors.Join(e.tables.close(), e.definitions.clear(), e.sandbox.Close(), e.storage.Disk.Close(), e.pool.Close())
 }

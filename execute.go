@@ -28,7 +28,8 @@ import (
 type execution struct {
 	engine    *Engine
 	session   *session
-	functions map[string]*function.Host
+	functions map[string]*goFunc
+	called    map[string]*function.Host
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	unwatch   func() bool // the engine's closing
@@ -76,10 +77,10 @@ func (s *session) begin(ctx context.Context) (*execution, error) {
 	e.running.Add(1)
 	e.begun.Add(1)
 	x := &execution{
-		engine: e, session: s, functions: e.functions, settings: s.settings(), budget: e.budget,
-		gauges: newGauges(ctx), profile: &Profile{Stages: []*profile.Stage{}},
+		engine: e, session: s, functions: e.functions, called: map[string]*function.Host{}, settings: s.settings(), budget: e.budget,
+		gauges: new(gauges), profile: &Profile{Stages: []*profile.Stage{}},
 	}
-	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.ctx, x.cancel = context.WithCancelCause(x.gauges.show(ctx))
 	x.unwatch = context.AfterFunc(e.closing, func() { x.cancel(ErrClosed) })
 	x.names = &namespace{catalog: e.newCatalog(x.ctx), seen: map[string]*seen{}}
 	return x, nil
@@ -92,11 +93,14 @@ func (x *execution) end(err error) error {
 	defer x.gauges.end(x.profile)
 	x.unwatch()
 	x.cancel(nil)
+	for _, f := range x.called {
+		f.Close()
+	}
 	return cmp.Or(err, x.names.release())
 }
 
 func (x *execution) bind(statement sql.Statement, arguments sql.Arguments) (command sql.Command, err error) {
-	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Functions: x.functions}
+	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Function: x.function}
 	err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
 		if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {
 			return nil, nil, err

@@ -1,6 +1,7 @@
 package shufsql
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,9 +16,11 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-// RegisterFunc lets SQL call a Go function, such as a func(string, int) (bool, error), by a name that no function has yet.
+// RegisterFunc lets SQL call a Go function, such as a func(string, int) (bool, error). It replaces any that was
+// registered by that name, and cannot have the name of a built-in function.
 //
-// Its parameters and result may be of the types that Named lists, other than interfaces and Valuers, and an error may follow the result.
+// Its parameters and result may be of the types that Named lists, other than interfaces and Valuers. A context.Context,
+// which ends with the statement, may precede the parameters, and an error may follow the result.
 // A NULL argument makes the result NULL without a call, unless its parameter is a pointer or a slice. A nil pointer is a NULL result.
 //
 // It is called from many goroutines at once. Its result must depend on its arguments alone, since it may be called
@@ -30,101 +33,130 @@ func (e *Engine) RegisterVolatileFunc(name string, fn any) error {
 }
 
 func (e *Engine) registerFunc(name string, fn any, volatile bool) error {
-	f := &goFunc{Host: function.Host{Name: strings.ToLower(name), Volatile: volatile}, engine: e, fn: reflect.ValueOf(fn)}
+	f := &goFunc{host: function.Host{Name: strings.ToLower(name), Volatile: volatile}, fn: reflect.ValueOf(fn)}
 	if err := f.describe(); err != nil {
 		return fmt.Errorf("cannot register the function %q: %w", name, err)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	switch {
-	case e.closing.Err() != nil:
+	if e.closing.Err() != nil {
 		return ErrClosed
-	case e.functions[f.Name] != nil || sql.IsBuiltIn(f.Name):
-		return fmt.Errorf("cannot register the function %q: there is one of that name", name)
 	}
-	f.Open()
-	functions := map[string]*function.Host{f.Name: &f.Host}
+	functions := map[string]*goFunc{}
 	maps.Copy(functions, e.functions)
-	e.functions = functions
+	functions[f.host.Name], e.functions = f, functions
 	return nil
 }
 
+// A goFunc is a registered function.
 type goFunc struct {
-	function.Host
-	engine   *Engine
+	host     function.Host // which each statement copies and opens
 	fn       reflect.Value
+	first    int // the position of the first parameter that is not the context
 	decoders []govalue.Decoder
 }
 
 // describe fills in the rest from the function's type.
 func (f *goFunc) describe() (err error) {
-	if !regexp.MustCompile(`^[\pL_][\pL\d_]*$`).MatchString(f.Name) {
+	switch {
+	case !regexp.MustCompile(`^[\pL_][\pL\d_]*$`).MatchString(f.host.Name):
 		return errors.New("a name is letters, digits and underscores")
-	}
-	if f.fn.Kind() != reflect.Func || f.fn.IsNil() || f.fn.Type().IsVariadic() {
+	case sql.IsBuiltIn(f.host.Name):
+		return errors.New("a built-in function has that name")
+	case f.fn.Kind() != reflect.Func || f.fn.IsNil() || f.fn.Type().IsVariadic():
 		return errors.New("it must be a func with a fixed number of parameters")
 	}
 	t := f.fn.Type()
 	if t.NumOut() != 1 && (t.NumOut() != 2 || t.Out(1) != reflect.TypeFor[error]()) {
 		return errors.New("it must return a value, or a value and an error")
 	}
-	for in := range t.Ins() {
-		param, err := govalue.TypeOf(in)
-		if err != nil {
-			return err
-		}
-		decode, err := govalue.NewDecoder(param, in)
-		if err != nil {
-			return err
-		}
-		f.Params, f.decoders = append(f.Params, param), append(f.decoders, decode)
+	if t.NumIn() > 0 && t.In(0) == reflect.TypeFor[context.Context]() {
+		f.first = 1
 	}
-	f.NewKernel = f.newKernel
-	f.Result, err = govalue.TypeOf(t.Out(0))
+	for i := f.first; i < t.NumIn(); i++ {
+		param, err := govalue.TypeOf(t.In(i))
+		if err != nil {
+			return err
+		}
+		decode, err := govalue.NewDecoder(param, t.In(i))
+		if err != nil {
+			return err
+		}
+		f.host.Params, f.decoders = append(f.host.Params, param), append(f.decoders, decode)
+	}
+	f.host.Result, err = govalue.TypeOf(t.Out(0))
 	return err
 }
 
-func (f *goFunc) newKernel() function.Kernel {
-	var in []reflect.Value
-	scratch := new(types.Value)
-	for t := range f.fn.Type().Ins() {
-		in = append(in, reflect.New(t).Elem())
+// function returns the registered function with a name, callable until the statement ends, or nil.
+func (x *execution) function(name string) *function.Host {
+	f := x.functions[name]
+	if f != nil && x.called[name] == nil {
+		host := f.host
+		host.NewKernel = func() function.Kernel { return f.newCaller(x).run }
+		host.Open()
+		x.called[name] = &host
 	}
-	what := "the function " + f.Name
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		for i, arg := range args {
-			if !govalue.HoldsNull(in[i].Type()) {
-				out.AddNulls(arg)
-			}
-		}
-		return f.engine.callHost(what, func() error {
-			for row := range out.Len() {
-				if err := f.callFor(row, out, args, in, scratch); err != nil {
-					return fmt.Errorf("%s: %w", what, err)
-				}
-			}
-			return nil
-		})
-	}
+	return x.called[name]
 }
 
-func (f *goFunc) callFor(row int, out *vector.Vector, args []*vector.Vector, in []reflect.Value, scratch *types.Value) error {
+// A caller calls a function for the rows of one batch after another.
+type caller struct {
+	*goFunc
+	x       *execution
+	in      []reflect.Value
+	scratch types.Value
+}
+
+func (f *goFunc) newCaller(x *execution) *caller {
+	c := &caller{goFunc: f, x: x}
+	for t := range f.fn.Type().Ins() {
+		c.in = append(c.in, reflect.New(t).Elem())
+	}
+	if f.first > 0 {
+		c.in[0].Set(reflect.ValueOf(x.ctx))
+	}
+	return c
+}
+
+func (c *caller) run(out *vector.Vector, args []*vector.Vector) error {
+	for i, arg := range args {
+		if !govalue.HoldsNull(c.in[c.first+i].Type()) {
+			out.AddNulls(arg)
+		}
+	}
+	what := "the function " + c.host.Name
+	return c.x.engine.callHost(what, func() error {
+		for row := range out.Len() {
+			// A batch of slow calls would outlast a cancellation by far.
+			if c.x.ctx.Err() != nil {
+				return context.Cause(c.x.ctx)
+			}
+			if err := c.call(row, out, args); err != nil {
+				return fmt.Errorf("%s: %w", what, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (c *caller) call(row int, out *vector.Vector, args []*vector.Vector) error {
 	if out.IsNull(row) {
 		out.SetValue(row, types.Value{Null: true})
 		return nil
 	}
-	for i, decode := range f.decoders {
-		in[i].SetZero()
-		*scratch = args[i].Value(row)
-		if err := decode(scratch, in[i]); err != nil {
+	for i, param := range c.in[c.first:] {
+		param.SetZero()
+		c.scratch = args[i].Value(row)
+		if err := c.decoders[i](&c.scratch, param); err != nil {
 			return err
 		}
 	}
-	results := f.fn.Call(in)
+	results := c.fn.Call(c.in)
 	if len(results) == 2 && !results[1].IsNil() {
 		return results[1].Interface().(error)
 	}
-	value, err := govalue.Encode(results[0], f.Result)
+	value, err := govalue.Encode(results[0], c.host.Result)
 	out.SetValue(row, value)
 	return err
 }

@@ -1,6 +1,7 @@
 package shufsql_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -68,8 +69,7 @@ func TestFunctionsThatFail(t *testing.T) {
 
 func TestFunctionsThatAreRefused(t *testing.T) {
 	h := open(t, 32*mib)
-	must(t, h.RegisterFunc("mine", strings.ToUpper))
-	for _, name := range []string{"MINE", "upper", "sum", "row_number", "coalesce", "unnest", "struct_pack", "list_transform", "", "a-b"} {
+	for _, name := range []string{"UPPER", "sum", "row_number", "coalesce", "unnest", "struct_pack", "list_transform", "", "a-b"} {
 		if h.RegisterFunc(name, strings.ToUpper) == nil {
 			t.Errorf("the name %q was accepted", name)
 		}
@@ -82,10 +82,33 @@ func TestFunctionsThatAreRefused(t *testing.T) {
 	}
 }
 
+func TestFunctionsInDefinitionsAreTheLatest(t *testing.T) {
+	h := open(t, 32*mib)
+	must(t, h.RegisterFunc("f", strings.ToUpper))
+	_, err := h.Exec(t.Context(), "CREATE TABLE t (s TEXT DEFAULT f('Ab')); INSERT INTO t DEFAULT VALUES; CREATE VIEW v AS SELECT s, f('Cd') FROM t")
+	must(t, err)
+	must(t, h.RegisterFunc("f", strings.ToLower))
+	scans(h, "INSERT INTO t DEFAULT VALUES; FROM v", []any{"AB", "cd"}, []any{"ab", "cd"})
+}
+
+func TestCancellingStopsAFunctionWithinItsBatch(t *testing.T) {
+	h, calls := open(t, 32*mib), 0
+	ctx, cancel := context.WithCancel(t.Context())
+	must(t, h.RegisterVolatileFunc("slow", func(ctx context.Context) int {
+		cancel()
+		<-ctx.Done()
+		calls++
+		return 0
+	}))
+	if _, err := h.Exec(ctx, "SELECT slow() FROM range(1000)"); !errors.Is(err, context.Canceled) || calls != 1 {
+		t.Errorf("after %d calls the error is %v", calls, err)
+	}
+}
+
 func TestFunctionThatQueriesItsEngine(t *testing.T) {
 	h := open(t, 32*mib)
-	must(t, h.RegisterFunc("distinct_below", func(n int) (int, error) {
-		return shufsql.One[int](h.Query(t.Context(), "SELECT count(DISTINCT i) FROM range(?) t(i)", n))
+	must(t, h.RegisterFunc("distinct_below", func(ctx context.Context, n int) (int, error) {
+		return shufsql.One[int](h.Query(ctx, "SELECT count(DISTINCT i) FROM range(?) t(i)", n))
 	}))
 	h.expect("SELECT distinct_below(i + 100000) FROM range(200000) t(i) WHERE i % 100000 = 0", "100000", "200000")
 }

@@ -36,6 +36,10 @@ func (n *namespace) defined(name string) sql.Definition { return n.find(name).de
 
 func (n *namespace) Named(name string) (_ *plan.Table, err error) {
 	s := n.find(name)
+	if s.defined.Definition == nil && s.registered.name == "" && !strings.Contains(name, "/") {
+		n.engine.tables.refresh()
+		s.registered = n.engine.tables.acquire(name)
+	}
 	switch r := s.registered; {
 	case s.table != nil:
 	case s.defined.rows != nil:
@@ -56,6 +60,7 @@ func (n *namespace) snapshot(rows *temp.Table) *plan.Table {
 }
 
 func (n *namespace) Names() []string {
+	n.engine.tables.refresh()
 	names := append(n.engine.definitions.names(), n.engine.tables.names()...)
 	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	return slices.CompactFunc(names, strings.EqualFold)

@@ -72,12 +72,15 @@ type gauges struct {
 	profile      *Profile // once the statement has ended
 }
 
-func newGauges(ctx context.Context) *gauges {
-	g := new(gauges)
-	if m, watched := ctx.Value(monitorKey{}).(*Monitor); watched {
-		m.latest.Store(g)
+// show reports to the context's monitor, if it has one. It returns a context without it, since the host's
+// functions and sources may run statements of their own under that.
+func (g *gauges) show(ctx context.Context) context.Context {
+	m, watched := ctx.Value(monitorKey{}).(*Monitor)
+	if !watched {
+		return ctx
 	}
-	return g
+	m.latest.Store(g)
+	return context.WithValue(ctx, monitorKey{}, nil)
 }
 
 // follow counts what a disk writes from now on.

@@ -31,19 +31,9 @@ func (e *Engine) Register(name string, paths ...string) error {
 	return e.tables.put(registration{name: name, paths: slices.Clone(paths)})
 }
 
-// RegisterDir registers each data file and each subfolder that dir has now, as a table named after it.
-func (e *Engine) RegisterDir(dir string) error {
-	tables, err := arrowio.TablesIn(dir)
-	if err != nil {
-		return err
-	}
-	for name, paths := range tables {
-		if err := e.Register(name, paths...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// RegisterDir registers each data file and each subfolder of dir, as a table named after it.
+// One that appears later becomes a table too, if its name is free.
+func (e *Engine) RegisterDir(dir string) error { return e.tables.addDir(&watchedDir{path: dir}) }
 
 // RegisterFS is Register for files, folders and globs in a file system, such as an embed.FS. With no path it takes them all.
 // A file that is no io.ReaderAt, such as one in a zip archive, is copied to the spill folder by each statement.
@@ -64,6 +54,7 @@ func (e *Engine) Unregister(name string) error { return e.tables.remove(name) }
 type registry struct {
 	mu     sync.Mutex
 	byName map[string]registration // in lower case; nil once the engine is closed
+	dirs   []*watchedDir
 }
 
 // put takes over a reference.

@@ -21,6 +21,20 @@ import (
 	"github.com/shufsql/shufsql"
 )
 
+func TestRegisteredFoldersAreListedAfresh(t *testing.T) {
+	h, dir := open(t, 32*mib), t.TempDir()
+	write := func(name string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte("n\n1\n"), 0o600)) }
+	write("gone.csv")
+	write("unwanted.csv")
+	must(t, errors.Join(h.RegisterDir(dir), h.Register("whole", dir), h.Unregister("unwanted")))
+	write("late.csv")
+	write("users.csv")
+	must(t, os.Remove(filepath.Join(dir, "gone.csv")))
+	h.expect("SELECT (SELECT count(*) FROM late), (SELECT count(*) FROM whole), (SELECT count(*) FROM users)", "1 3 2000")
+	write("later.csv")
+	h.expect("SHOW TABLES", "events", "late", "later", "users", "whole")
+}
+
 func TestRegisterFS(t *testing.T) {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)

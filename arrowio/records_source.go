@@ -155,7 +155,8 @@ func (c *recordsCursor) encode() (err error) {
 	for rows := int64(0); rows < vector.MaxRows && c.encoded.Len() < pieceBytes && c.ctx.Err() == nil; {
 		if c.record == nil {
 			if !c.source.Next() {
-				err := c.source.Err()
+				// A reader may take a cancellation for its end, and then its rows must not pass for all.
+				err := cmp.Or(c.source.Err(), context.Cause(c.ctx))
 				c.closeSource()
 				return err
 			}

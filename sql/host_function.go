@@ -18,8 +18,8 @@ func (s *session) scalarFunction(name string) func(args []*plan.Expr) (*plan.Exp
 	if function.Exists(name) {
 		return func(args []*plan.Expr) (*plan.Expr, error) { return function.Call(name, args...) }
 	}
-	if host := s.Functions[name]; host != nil {
-		return host.Call
+	if s.Function != nil && s.Function(name) != nil {
+		return s.Function(name).Call
 	}
 	return nil
 }

@@ -61,8 +61,8 @@ type Session struct {
 	// Defined returns what CREATE has given a name, in any case, or nil.
 	Defined   func(name string) Definition
 	Arguments Arguments
-	// Functions are the host's, by lower-case name.
-	Functions map[string]*function.Host
+	// Function returns the host's function with a lower-case name, or nil.
+	Function func(name string) *function.Host
 }
 
 // A session is a Session during one statement.
