@@ -72,7 +72,26 @@ func descendants[T ast.Node](tree ast.Node) iter.Seq[T] {
 				return
 			}
 			// The parser lists an absent query as a nil pointer.
-			waiting = append(waiting[1:], slices.DeleteFunc(node.Children(), func(n ast.Node) bool { return reflect.ValueOf(n).IsNil() })...)
+			waiting = append(waiting[1:], slices.DeleteFunc(childrenOf(node), func(n ast.Node) bool { return reflect.ValueOf(n).IsNil() })...)
 		}
 	}
+}
+
+// childrenOf adds the ON of PIVOT and UNPIVOT, which the parser leaves out of their children.
+func childrenOf(node ast.Node) []ast.Node {
+	children := node.Children()
+	if pivot, ok := node.(*ast.PivotRef); ok {
+		for _, on := range pivot.Pivots {
+			for _, e := range on.PivotExpressions {
+				children = append(children, e)
+			}
+			for _, entry := range on.Entries {
+				if entry.StarExpr != nil {
+					children = append(children, entry.StarExpr)
+				}
+			}
+			children = append(children, on.Subquery)
+		}
+	}
+	return children
 }
