@@ -64,6 +64,7 @@ func aggregates() []aggregate {
 		{manual{"string_agg listagg group_concat", "text[, separator]", "The strings joined by a constant separator, by default a comma.", "string_agg(s, '-' ORDER BY y)"}, bindStringAgg},
 		{manual{"list array_agg", "x", "A list of the values, with their NULLs.", "list(x ORDER BY y)"}, unary(bindList)},
 		{manual{"json_group_array", "x", "The same as a JSON array.", "json_group_array(s)"}, bindJSONArray},
+		{manual{"json_group_object", "key, x", "A JSON object with an entry for each row.", "json_group_object(x, s)"}, bindJSONObject},
 		{manual{"histogram", "x", "A map from each value to how often it comes.", "histogram(s)"}, bindHistogram},
 
 		{manual{"mode", "x", "The commonest value. Of several, the least.", "mode(s)"}, bindMode},
@@ -350,6 +351,21 @@ func bindJSONArray(u *aggregateUse) (*plan.Expr, error) {
 		return nil, nil
 	}
 	return function.Call("to_json", bindList(u, u.args[0]))
+}
+
+// bindJSONObject joins the entries of an object for each row, each of which is given a comma in place of its braces.
+func bindJSONObject(u *aggregateUse) (*plan.Expr, error) {
+	if len(u.args) != 2 {
+		return nil, nil
+	}
+	var c function.Calls
+	object := c.Cast(c.Of("json_object", c.Cast(u.args[0], types.Varchar), u.args[1]), types.Varchar)
+	entry := c.Of("||", textConstant(","), c.Of("list_slice", object, plan.Int(2), plan.Int(-2)))
+	if c.Err != nil {
+		return nil, c.Err
+	}
+	entries := function.WithoutBytes(u.concat(entry), 1, types.Varchar)
+	return c.Result(c.Cast(c.Of("||", c.Of("||", textConstant("{"), entries), textConstant("}")), types.JSON))
 }
 
 // bindStringAgg puts the separator before every string, and then drops the first.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
 )
 
 var joinKinds = map[ast.JoinType]plan.JoinKind{
@@ -19,7 +20,7 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	kind, known := joinKinds[tree.JoinType]
 	if err := b.refuse(
 		feature{!known, string(tree.JoinType) + " JOIN"},
-		feature{!slices.Contains([]ast.JoinRefType{ast.JoinRefRegular, ast.JoinRefNatural, ast.JoinRefCross, ast.JoinRefAsof}, tree.RefType), string(tree.RefType) + " JOIN"},
+		feature{!slices.Contains([]ast.JoinRefType{ast.JoinRefRegular, ast.JoinRefNatural, ast.JoinRefCross, ast.JoinRefAsof, ast.JoinRefPositional}, tree.RefType), string(tree.RefType) + " JOIN"},
 	); err != nil {
 		return nil, nil, err
 	}
@@ -31,8 +32,11 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 	if err != nil {
 		return nil, nil, err
 	}
-	if readsFrom(plan.FreeColumns(right), left) && (kind == plan.RightJoin || kind == plan.FullJoin || tree.RefType == ast.JoinRefAsof) {
-		return nil, nil, b.errorf("the right side of a RIGHT, FULL or ASOF join cannot read the columns of the left")
+	if readsFrom(plan.FreeColumns(right), left) && (kind == plan.RightJoin || kind == plan.FullJoin || tree.RefType == ast.JoinRefAsof || tree.RefType == ast.JoinRefPositional) {
+		return nil, nil, b.errorf("the right side of a RIGHT, FULL, ASOF or POSITIONAL join cannot read the columns of the left")
+	}
+	if tree.RefType == ast.JoinRefPositional {
+		return b.sideBySide(left, right), &scope{entries: slices.Concat(leftScope.entries, rightScope.entries), outer: outer}, nil
 	}
 	using := tree.UsingColumns
 	if tree.RefType == ast.JoinRefNatural {
@@ -78,6 +82,15 @@ func (b *binder) join(tree *ast.JoinRef, outer *scope) (plan.Node, *scope, error
 		return node, both, b.locate(err)
 	}
 	return plan.NewJoin(kind, left, right, conditions), both, nil
+}
+
+// sideBySide pairs the rows that have the same position, in order. The shorter side is padded with NULL.
+func (b *binder) sideBySide(left, right plan.Node) plan.Node {
+	l, r := b.ids.NewColumn("row_number", types.BigInt), b.ids.NewColumn("row_number", types.BigInt)
+	same := []*plan.Expr{plan.Test(plan.Equal, l.Ref(), r.Ref())}
+	pairs := plan.Extend(plan.NewJoin(plan.FullJoin, plan.Numbered(left, nil, nil, l), plan.Numbered(right, nil, nil, r), same), b.ids)
+	position := pairs.Column(plan.FirstOf(l.Ref(), r.Ref()))
+	return plan.Keep(sorted(pairs.Node(), []plan.SortKey{{Column: position}}), slices.Concat(left.Columns(), right.Columns()))
 }
 
 func readsFrom(read []plan.Column, n plan.Node) bool {

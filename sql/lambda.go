@@ -60,6 +60,42 @@ func (x exprBinder) lambdaCall(name string, args []ast.FunctionArgument) (*plan.
 	return call, closeOver(call, body, params, roles)
 }
 
+// transformed returns list_transform(list, lambda param: body).
+func transformed(list *plan.Expr, param plan.Column, body *plan.Expr) (*plan.Expr, error) {
+	call := &plan.Expr{Op: plan.Call, Name: function.LambdaName("list_transform"), Type: types.List(body.Type), Args: []*plan.Expr{list}}
+	return call, closeOver(call, body, []plan.Column{param}, []plan.ColumnID{function.LambdaElement})
+}
+
+// zip binds list_zip as a transform of the positions in its longest list, or its shortest.
+func (x exprBinder) zip(name string, args []ast.FunctionArgument) (*plan.Expr, error) {
+	lists, err := x.exprs(argumentsOf(&ast.FunctionExpression{Arguments: args}))
+	if err != nil {
+		return nil, err
+	}
+	given, truncates := lists, plan.Bool(false)
+	if last := len(lists) - 1; last > 0 && lists[last].Type == types.Boolean {
+		lists, truncates = lists[:last], lists[last]
+	}
+	if len(lists) == 0 || slices.ContainsFunc(lists, func(e *plan.Expr) bool { return e.Type.ID != types.ListID && e.Type != types.Null }) {
+		return nil, function.NoOverload(name, given)
+	}
+	var c function.Calls
+	var lengths, parts []*plan.Expr
+	position := x.ids.NewColumn("position", types.BigInt)
+	for _, list := range lists {
+		if list.Type == types.Null {
+			list = plan.NullOf(types.List(types.Null))
+		}
+		lengths, parts = append(lengths, c.Of("coalesce", c.Of("len", list), plan.Int(0))), append(parts, c.Of("list_extract", list, position.Ref()))
+	}
+	positions := c.Of("generate_series", plan.Int(1), c.Of("if", truncates, c.Of("least", lengths...), c.Of("greatest", lengths...)))
+	row := c.Of("row", parts...)
+	if c.Err != nil {
+		return nil, c.Err
+	}
+	return transformed(positions, position, row)
+}
+
 // parameterNames returns nil unless the tree is one name, or a row of them.
 func parameterNames(tree ast.Expr) (names []string) {
 	for _, tree := range partsOf(tree) {

@@ -22,6 +22,14 @@ func (x exprBinder) nestedCall(name string, tree *ast.FunctionExpression) (e *pl
 		bind = x.namedFields
 	case "unnest", "unlist":
 		bind = x.unnestList
+	case "from_json", "json_transform":
+		bind = x.fromJSON
+	case "list_zip", "array_zip":
+		bind = x.zip
+	case "regexp_split_to_table":
+		bind = func(_ string, args []ast.FunctionArgument) (*plan.Expr, error) {
+			return x.unnestList("unnest", []ast.FunctionArgument{{Expr: &ast.FunctionExpression{FunctionName: "regexp_split_to_array", Arguments: args}}})
+		}
 	case "generate_subscripts":
 		bind = x.subscripts
 	default:

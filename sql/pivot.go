@@ -168,6 +168,8 @@ func headingOf(keys []*plan.Expr, values []types.Value) (h heading) {
 		test := plan.Test(plan.Equal, keys[i], plan.Const(types.Varchar, v))
 		if names[i] = v.Str; v.Null {
 			names[i], test = "NULL", plan.Test(plan.IsNull, keys[i])
+		} else if v.Str == "" {
+			names[i] = "''"
 		}
 		h.conditions = append(h.conditions, test)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 )
 
 // varies reports whether two copies of e may differ in one row, as those of random() do.
@@ -27,12 +26,10 @@ func (b *binder) once(value *plan.Expr, use func(value *plan.Expr) *plan.Expr) (
 		return nil, err
 	}
 	param := b.ids.NewColumn("value", value.Type)
-	body := use(param.Ref())
-	call := &plan.Expr{Op: plan.Call, Name: function.LambdaName("list_transform"), Type: types.List(body.Type), Args: []*plan.Expr{list}}
-	if err := closeOver(call, body, []plan.Column{param}, []plan.ColumnID{function.LambdaElement}); err != nil {
+	if list, err = transformed(list, param, use(param.Ref())); err != nil {
 		return nil, err
 	}
-	return function.Call("list_first", call)
+	return function.Call("list_first", list)
 }
 
 // alias binds the item that an alias names, which makes a copy of it.

@@ -61,6 +61,10 @@ func jsonFunctions() []definition {
 			traits: neverFails, overloads: []overload{{anything, appending(toJSONBuilder)}},
 		},
 		{
+			names: "from_json json_transform", usage: "json, structure", example: `from_json('{"a": "1"}', '{"a": "INT", "b": ["DATE"]}')`,
+			about: "A value of the type that a constant structure spells. A part that is absent or does not convert is NULL.",
+		},
+		{
 			names: "json_array", usage: "value, ...", about: "A JSON array.", example: "json_array(1, 'x', NULL)",
 			traits: takesNulls | neverFails, overloads: []overload{{jsonArraySignature, appending(jsonArrayBuilder)}},
 		},

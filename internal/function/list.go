@@ -54,6 +54,13 @@ func listFunctions() []definition {
 			about: "A [row for each element](nested.md#unnest), or a column for each field of a struct.",
 		},
 		{names: "generate_subscripts", usage: "list, 1", about: "A row for each position in the list.", example: "generate_subscripts([7], 1)"},
+		{
+			names: "regexp_split_to_table", usage: "text, pattern[, options]", about: "A row for each part between matches.", example: "regexp_split_to_table('a', ',')",
+		},
+		{
+			names: "list_zip array_zip", usage: "list, ...[, truncate]", example: "list_zip([1, 2], ['a'])",
+			about: "A tuple for each position. Short lists are padded with NULL, unless `truncate` is true.",
+		},
 		{names: "array_length", traits: neverFails, overloads: []overload{length}, rewrite: macro(2, lengthOfFirstDimension)},
 		{
 			names: "len length", usage: "list", about: "The number of elements. Also `array_length`.", example: "len([1, NULL])",
