@@ -74,6 +74,8 @@ func (d *decorrelator) lift(n plan.Node) lifted {
 		return d.liftJoin(*n, free)
 	case *plan.Union:
 		return d.liftUnion(n, free)
+	case *plan.Recursion:
+		return d.liftRecursion(*n, free)
 	}
 	l := d.lift(n.Inputs()[0])
 	return lifted{n.With(l.node), l.pending}
@@ -310,4 +312,18 @@ func (d *decorrelator) liftUnion(n *plan.Union, free []plan.Column) lifted {
 		exprs[i] = append(plan.Refs(n.Output), exprs[i]...)
 	}
 	return lifted{plan.UnionOf(slices.Concat(n.Output, labels), inputs, exprs), alike(plan.Refs(free), plan.Refs(labels))}
+}
+
+// liftRecursion runs the rounds of all outer rows together. The binder has made the step read only its outer row's own.
+func (d *decorrelator) liftRecursion(n plan.Recursion, free []plan.Column) lifted {
+	seed, seedLabels := d.labelled(n.Seed, free)
+	step, stepLabels := d.labelled(n.Step, free)
+	// The rounds of a value that no outer row has might never end.
+	domain := d.domain(free)
+	seed = plan.NewJoin(plan.SemiJoin, seed, domain, alike(seedLabels, plan.Refs(domain.Output)))
+	own, labels := n.Output, d.p.ids.Renamed(domain).Output
+	n.Output = slices.Concat(own, labels)
+	n.Seed = &plan.Project{Input: seed, Output: n.Output, Exprs: append(plan.Refs(own), seedLabels...)}
+	n.Step = &plan.Project{Input: step, Output: n.Output, Exprs: append(plan.Refs(own), stepLabels...)}
+	return lifted{&n, alike(plan.Refs(free), plan.Refs(labels))}
 }

@@ -18,7 +18,9 @@ type cte struct {
 	earlier *cte
 	// rows is set once it is known that all uses read the same rows.
 	rows plan.Node
-	uses int
+	// recursion is set for the name by which a recursive query reads itself.
+	recursion *recursion
+	uses      int
 }
 
 func (b *binder) with(entries []ast.CTEMapEntry, outer *scope) error {
@@ -39,7 +41,9 @@ func (b *binder) with(entries []ast.CTEMapEntry, outer *scope) error {
 // use returns the rows of a WITH query. They are computed once, unless they differ for each outer row
 // or are as quick to compute again as to read back.
 func (b *binder) use(c *cte) (plan.Node, error) {
-	if c.uses++; c.rows != nil {
+	if c.uses++; c.recursion != nil {
+		return c.recursion.previous(false), nil
+	} else if c.rows != nil {
 		return b.ids.Renamed(c.rows), nil
 	}
 	defer func(visible *cte) { b.ctes = visible }(b.ctes)
@@ -75,22 +79,26 @@ func (b *binder) recursion(tree *ast.RecursiveCTENode, outer *scope) (plan.Node,
 	if err != nil {
 		return nil, err
 	}
-	n := &plan.Recursion{ID: b.ids.NewID(), Output: b.ids.Renamed(seed).Output}
-	self := &cte{name: tree.CTEName, aliases: tree.Aliases, earlier: b.ctes, rows: &plan.Previous{ID: n.ID, Output: n.Output}}
-	b.ctes = self
-	step, err := b.query(tree.Right, outer)
+	r := recursion{binder: b, id: b.ids.NewID(), columns: b.ids.Renamed(seed).Output}
+	step, recurs, err := r.step(tree, outer)
 	switch {
 	case err != nil:
 		return nil, err
-	case self.uses == 0:
+	case !recurs:
 		return b.union([]plan.Node{seed, step}, tree.UnionAll, false)
-	case len(step.Columns()) != len(n.Output):
-		return nil, b.errorf("the parts of a recursive query have %d and %d columns", len(n.Output), len(step.Columns()))
-	case len(plan.FreeColumns(seed))+len(plan.FreeColumns(step)) > 0:
-		return nil, b.unsupported("a recursive query that reads the columns of a query around it")
+	case len(step.Columns()) != len(r.columns):
+		return nil, b.errorf("the parts of a recursive query have %d and %d columns", len(r.columns), len(step.Columns()))
+	}
+	if r.free = plan.Inputs(plan.Refs(append(plan.FreeColumns(seed), plan.FreeColumns(step)...))...); r.free != nil {
+		r.labels = b.ids.Renamed(&plan.Values{Output: r.free}).Output
+		if step, _, err = r.step(tree, outer); err != nil {
+			return nil, err
+		}
+		// An outer row's rounds end when its own rows do, though another's go on.
+		step = plan.NewJoin(plan.SemiJoin, step, r.previous(false), nil)
 	}
 	cast := b.ids.Renamed(step)
-	for i, c := range n.Output {
+	for i, c := range r.columns {
 		cast.Output[i].Type = c.Type
 		if cast.Exprs[i], err = function.Cast(cast.Exprs[i], c.Type); err != nil {
 			return nil, b.locate(err)
@@ -98,9 +106,37 @@ func (b *binder) recursion(tree *ast.RecursiveCTENode, outer *scope) (plan.Node,
 	}
 	if step = cast; !tree.UnionAll {
 		seed = b.distinct(seed)
-		step = b.matching(plan.AntiJoin, b.distinct(step), b.ids.Renamed(&plan.Previous{ID: n.ID, AllRounds: true, Output: n.Output}))
+		step = b.matching(plan.AntiJoin, b.distinct(step), r.previous(true))
 	}
-	n.Seed = &plan.Project{Input: seed, Output: n.Output, Exprs: plan.Refs(seed.Columns())}
-	n.Step = &plan.Project{Input: step, Output: n.Output, Exprs: plan.Refs(step.Columns())}
-	return n, nil
+	n := &plan.Recursion{ID: r.id, Output: slices.Concat(r.columns, r.labels)}
+	n.Seed = &plan.Project{Input: seed, Output: n.Output, Exprs: plan.Refs(slices.Concat(seed.Columns(), r.free))}
+	n.Step = &plan.Project{Input: step, Output: n.Output, Exprs: plan.Refs(slices.Concat(step.Columns(), r.free))}
+	return plan.Keep(n, r.columns), nil
+}
+
+// A recursion is a recursive query that is being bound. If it reads the columns of a query around it, its rows
+// carry their values as labels, so that the rounds of all outer rows can run together.
+type recursion struct {
+	*binder
+	id                    int
+	columns, free, labels []plan.Column
+}
+
+// previous returns the rows of the last round, or of all so far, that belong to the outer row.
+func (r recursion) previous(allRounds bool) plan.Node {
+	read := r.ids.Renamed(&plan.Previous{ID: r.id, AllRounds: allRounds, Output: slices.Concat(r.columns, r.labels)})
+	var own []*plan.Expr
+	for i, label := range read.Output[len(r.columns):] {
+		own = append(own, plan.Test(plan.NotDistinct, r.free[i].Ref(), label.Ref()))
+	}
+	return plan.Keep(plan.Where(read, own...), read.Output[:len(r.columns)])
+}
+
+// step binds the part after UNION, and reports whether it reads the query's own rows.
+func (r recursion) step(tree *ast.RecursiveCTENode, outer *scope) (_ plan.Node, recurs bool, _ error) {
+	self := &cte{name: tree.CTEName, aliases: tree.Aliases, earlier: r.ctes, recursion: &r}
+	defer func() { r.ctes = self.earlier }()
+	r.ctes = self
+	step, err := r.query(tree.Right, outer)
+	return step, self.uses > 0, err
 }
