@@ -82,18 +82,22 @@ func (x exprBinder) zip(name string, args []ast.FunctionArgument) (*plan.Expr, e
 	var c function.Calls
 	var lengths, parts []*plan.Expr
 	position := x.ids.NewColumn("position", types.BigInt)
-	for _, list := range lists {
+	for i, list := range lists {
 		if list.Type == types.Null {
-			list = plan.NullOf(types.List(types.Null))
+			lists[i] = plan.NullOf(types.List(types.Null))
 		}
-		lengths, parts = append(lengths, c.Of("coalesce", c.Of("len", list), plan.Int(0))), append(parts, c.Of("list_extract", list, position.Ref()))
+		// A column stands for the list in the lambda, which would otherwise compute it again at each position.
+		standIn := x.ids.NewColumn("list", lists[i].Type)
+		lengths, parts = append(lengths, c.Of("coalesce", c.Of("len", lists[i]), plan.Int(0))), append(parts, c.Of("list_extract", standIn.Ref(), position.Ref()))
 	}
 	positions := c.Of("generate_series", plan.Int(1), c.Of("if", truncates, c.Of("least", lengths...), c.Of("greatest", lengths...)))
 	row := c.Of("row", parts...)
 	if c.Err != nil {
 		return nil, c.Err
 	}
-	return transformed(positions, position, row)
+	call, err := transformed(positions, position, row)
+	copy(call.Args[1:], lists)
+	return call, err
 }
 
 // parameterNames returns nil unless the tree is one name, or a row of them.
