@@ -99,15 +99,35 @@ func (x *execution) end(err error) error {
 	return cmp.Or(err, x.names.release())
 }
 
+// bind binds a statement, and first runs the queries that find the values of its PIVOTs.
 func (x *execution) bind(statement sql.Statement, arguments sql.Arguments) (command sql.Command, err error) {
-	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Function: x.function}
-	err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
-		if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {
-			return nil, nil, err
+	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Function: x.function, Inquiries: sql.Inquiries{}}
+	for err == nil {
+		err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
+			if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {
+				return nil, nil, err
+			}
+			return sql.QueryOf(command).Root, sql.QueryOf(command).IDs, nil
+		})
+		inquiry, ok := command.(*sql.Inquiry)
+		if !ok || err != nil {
+			break
 		}
-		return sql.QueryOf(command).Root, sql.QueryOf(command).IDs, nil
-	})
+		err = x.answer(inquiry)
+	}
 	return command, err
+}
+
+func (x *execution) answer(inquiry *sql.Inquiry) error {
+	var values []string
+	err := x.query(inquiry.Query, func(rec arrow.RecordBatch) error {
+		for row := range int(rec.NumRows()) {
+			values = append(values, rec.Column(0).ValueStr(row))
+		}
+		return nil
+	})
+	inquiry.Answer(values)
+	return err
 }
 
 // perform runs a command to its end, and discards any rows.

@@ -41,7 +41,7 @@ func (s *selectBinder) pivot(input plan.Node, tree *ast.PivotRef) (plan.Node, er
 	headings := []heading{{}}
 	for i, on := range tree.Pivots {
 		read = append(read, on.PivotExpressions...)
-		own, err := s.headings(below, on)
+		own, err := s.headings(below, &tree.Pivots[i])
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +132,7 @@ func (s *scope) unread(trees []ast.Expr) []entry {
 }
 
 // headings binds one ON of a PIVOT. As in DuckDB, values are compared as text.
-func (s *selectBinder) headings(below *plan.Extension, on ast.PivotColumn) (headings []heading, err error) {
+func (s *selectBinder) headings(below *plan.Extension, on *ast.PivotColumn) (headings []heading, err error) {
 	keys, err := s.context("the ON of PIVOT").exprs(on.PivotExpressions)
 	if err == nil {
 		err = s.requireRowwise("the ON of PIVOT", keys...)
@@ -145,8 +145,14 @@ func (s *selectBinder) headings(below *plan.Extension, on ast.PivotColumn) (head
 	if err != nil {
 		return nil, err
 	}
-	if on.Entries == nil {
-		return nil, s.unsupported("PIVOT without a list of values, as in ON year IN (2025, 2026),")
+	if on.PivotEnum != "" {
+		return nil, s.unsupported("PIVOT on an ENUM")
+	} else if on.Entries == nil {
+		values, err := s.inquire(on, below.Node(), plan.Inputs(keys[0])[0])
+		for _, value := range values {
+			headings = append(headings, headingOf(keys, []types.Value{{Str: value}}))
+		}
+		return headings, err
 	}
 	for _, entry := range on.Entries {
 		values, err := s.pivotValues(entry)

@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +47,8 @@ func QueryOf(command Command) *Query {
 		return command
 	case *Explain:
 		return QueryOf(command.Command)
+	case *Inquiry:
+		return command.Query
 	case *Insert:
 		return command.Query
 	case *Copy:
@@ -63,6 +66,8 @@ type Session struct {
 	Arguments Arguments
 	// Function returns the host's function with a lower-case name, or nil.
 	Function func(name string) *function.Host
+	// Inquiries, unless it is nil, lets Bind return an Inquiry. It serves one statement.
+	Inquiries Inquiries
 }
 
 // A session is a Session during one statement.
@@ -89,6 +94,9 @@ func (s Session) Bind(statement Statement, catalog Catalog) (Command, error) {
 	b.hints, b.position = slices.Clone(statement.hints), statement.start
 	b.session = session{Session: s, now: time.Now()}
 	command, err := b.statement(statement.tree)
+	if first, ok := errors.AsType[interruption](err); ok {
+		return first.Inquiry, nil
+	}
 	return command, b.locate(err)
 }
 

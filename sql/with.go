@@ -23,6 +23,11 @@ type cte struct {
 	uses      int
 }
 
+// isRecursing reports whether the chain, which may be nil, is that of a recursive query's step.
+func (c *cte) isRecursing() bool {
+	return c != nil && (c.recursion != nil || c.earlier.isRecursing())
+}
+
 func (b *binder) with(entries []ast.CTEMapEntry, outer *scope) error {
 	for _, e := range entries {
 		switch e.CTE.Query.(type) {
