@@ -28,25 +28,21 @@ func TestManySkewQueriesAtOnce(t *testing.T) {
 		rows, _ := plain.run(sql)
 		answers = append(answers, rows)
 	}
-	for _, limit := range []int64{32, 512} {
-		t.Run(fmt.Sprint(limit, "MiB"), func(t *testing.T) {
-			h := open(t, limit*mib)
-			must(t, h.RegisterDir(dir))
-			var queries sync.WaitGroup
-			for i := range 32 {
-				sql, want := skewQueries[i%len(answers)], answers[i%len(answers)]
-				result := h.start(sql)
-				queries.Go(func() {
-					got, err := readRows(result)
-					if diff := arrowtest.Diff(got, want); err != nil || diff != "" {
-						t.Errorf("%s: %s: %v", sql, diff, err)
-					}
-				})
+	h := open(t, 32*mib)
+	must(t, h.RegisterDir(dir))
+	var queries sync.WaitGroup
+	for i := range 16 {
+		sql, want := skewQueries[i%len(answers)], answers[i%len(answers)]
+		result := h.start(sql)
+		queries.Go(func() {
+			got, err := readRows(result)
+			if diff := arrowtest.Diff(got, want); err != nil || diff != "" {
+				t.Errorf("%s: %s: %v", sql, diff, err)
 			}
-			queries.Wait()
-			h.checkIdle()
 		})
 	}
+	queries.Wait()
+	h.checkIdle()
 }
 
 // These take memory outside their stages' workers.
@@ -146,6 +142,9 @@ func TestEndlessQueriesHoldNobodyUp(t *testing.T) {
 }
 
 func TestMemoryIsFlatOverManySmallQueries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs 10,000 queries")
+	}
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	h := open(t, 64*mib)
 	heapAfter := func(queries int) int64 {

@@ -18,6 +18,9 @@ func readText(t *testing.T, path string) string {
 }
 
 func TestAModuleOutsideTheCheckout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it links a program")
+	}
 	checkout, err := os.Getwd()
 	must(t, err)
 	dir := t.TempDir()

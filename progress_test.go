@@ -28,7 +28,7 @@ func TestProgressOfOtherStatements(t *testing.T) {
 	engine, err := shufsql.Open(shufsql.Options{MemoryLimit: 16 * mib, SpillDirs: []string{t.TempDir()}, AllowWrites: true})
 	must(t, err)
 	defer func() { must(t, engine.Close()) }()
-	const rows = "SELECT i % 2 AS part, hash(i) AS a, hash(-i) AS b FROM range(600000) t(i)"
+	const rows = "SELECT i % 2 AS part, repeat('x', 200) || i AS pad FROM range(70000) t(i)"
 	for _, sql := range []string{
 		"COPY (" + rows + ") TO '" + filepath.Join(t.TempDir(), "out") + "' (FORMAT arrow, PARTITION_BY part)",
 		"CREATE TABLE t AS " + rows,
@@ -36,7 +36,7 @@ func TestProgressOfOtherStatements(t *testing.T) {
 		var monitor shufsql.Monitor
 		_, err := engine.Exec(monitor.Watch(t.Context()), sql)
 		must(t, err)
-		if p := monitor.Progress(); p.Stage != 1 || p.TasksDone != p.Tasks || p.RowsRead != 600_000 || p.SpilledBytes == 0 || !p.Done {
+		if p := monitor.Progress(); p.Stage != 1 || p.TasksDone != p.Tasks || p.RowsRead != 70_000 || p.SpilledBytes == 0 || !p.Done {
 			t.Errorf("%s: the progress is %+v", sql, p)
 		}
 	}

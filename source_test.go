@@ -84,13 +84,13 @@ func TestRecordsOfManyArrowTypes(t *testing.T) {
 
 func TestRecordsLargerThanMemory(t *testing.T) {
 	h := open(t, 16*mib)
-	records := h.start("SELECT i, hash(i) AS h, i::TEXT AS s FROM range(700000) t(i)")
+	records := h.start("SELECT i, repeat('x', 200) AS pad, i::TEXT AS s FROM range(70000) t(i)")
 	defer records.Release()
 	must(t, h.RegisterRecords(t.Context(), "t", records))
 	if len(h.spillFiles()) == 0 {
 		t.Error("nothing was spilled")
 	}
-	scans(h, "SELECT s FROM t LIMIT 2 OFFSET 600000", "600000", "600001")
+	scans(h, "SELECT s FROM t LIMIT 2 OFFSET 60000", "60000", "60001")
 	h.refuses("was registered", "DROP TABLE t")
 
 	failing := h.start("SELECT (CASE WHEN i < 5000 THEN '1' ELSE 'x' END)::INT FROM range(6000) t(i)")
@@ -98,9 +98,9 @@ func TestRecordsLargerThanMemory(t *testing.T) {
 	if err := h.RegisterRecords(t.Context(), "t", failing); err == nil || !errors.Is(err, failing.Err()) {
 		t.Errorf("the error is %v, want the reader's", err)
 	}
-	running := h.start("SELECT count(*) FROM t a JOIN t b USING (i) WHERE a.h = hash(b.s::BIGINT)")
+	running := h.start("SELECT count(*) FROM t a JOIN t b USING (i) WHERE a.s = b.s")
 	must(t, h.Unregister("t"))
-	if rows, err := shufsql.Collect[int](running, nil); err != nil || rows[0] != 700000 {
+	if rows, err := shufsql.Collect[int](running, nil); err != nil || rows[0] != 70000 {
 		t.Errorf("got %v, %v", rows, err)
 	}
 	if left, _ := filepath.Glob(filepath.Join(h.spillDir, "*", "*")); len(left) > 0 || h.PoolBytes() != 0 {

@@ -89,10 +89,10 @@ func (o *orderedOutput) await(ctx context.Context, giveUp <-chan struct{}, ready
 	}
 }
 
-// roomFor lets a query alone queue maxBytes, and each of several an equal part of twice that.
+// roomFor keeps all queries together under maxBytes. Counting its own bytes again makes each leave some for the next.
 // Once there are rows enough for the limit, only the task that is being read goes on.
 func (o *orderedOutput) roomFor(task int) bool {
-	return o.wantedRows > 0 && o.queuedBytes+o.allBytes.Load() < 2*o.maxBytes || task == o.head && len(o.queues[task].records) == 0
+	return o.wantedRows > 0 && o.queuedBytes/4+o.allBytes.Load() < o.maxBytes || task == o.head && len(o.queues[task].records) == 0
 }
 
 func (o *orderedOutput) hasRoom(task int) bool {

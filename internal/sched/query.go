@@ -22,7 +22,7 @@ type Config struct {
 	Admission *Admission
 	Meter     *Meter
 	Threads   int
-	// ResultBytes bounds the results that wait, on the Go heap, for their turn to be read.
+	// ResultBytes bounds the results of all queries that wait, on the Go heap, for their turn to be read.
 	ResultBytes int64
 	// Alone gives each stage one worker, which keeps other queries' workers waiting while it runs.
 	Alone bool
