@@ -12,17 +12,24 @@ import (
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/folder"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/internal/temp"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/sql"
 )
 
 // copyTo runs COPY ... TO.
-func (x *execution) copyTo(command *sql.Copy) error {
+func (x *execution) copyTo(command *sql.Copy) (err error) {
 	if !x.engine.options.AllowWrites {
 		return fmt.Errorf("writing %q is %w: SQL may write files only with the option AllowWrites", command.Path, ErrNotAllowed)
 	}
+	if command.Path, err = storage.WithHome(command.Path); err != nil {
+		return err
+	}
 	target, err := newCopyTarget(command, x.budget.threads)
+	if err == nil && target.appends {
+		err = arrowio.RefuseLog(x.ctx, command.Path)
+	}
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func TestPartitionsArePrunedBeforeTheyAreOpened(t *testing.T) {
 func TestPartitionTypes(t *testing.T) {
 	l := newLake(t)
 	for values, want := range map[string]string{
-		"1 -02 NULL": "BIGINT", "1 1.5": "VARCHAR", "1e3": "VARCHAR", "99999999999999999999": "VARCHAR", "NULL": "VARCHAR", "100%": "VARCHAR",
+		"1 -2 02 NULL": "BIGINT", "2 02": "VARCHAR", "01234 12345": "VARCHAR", "0 -0": "VARCHAR", "1 1.5": "VARCHAR", "1e3": "VARCHAR", "99999999999999999999": "VARCHAR", "NULL": "VARCHAR", "100%": "VARCHAR",
 		"2020-01-02 __HIVE_DEFAULT_PARTITION__": "DATE", "2020-01-02%2003%3A04%3A05": "TIMESTAMP", "2020-01": "VARCHAR", "infinity": "VARCHAR",
 	} {
 		must(t, os.RemoveAll(l.dir+"/t"))
@@ -97,6 +97,52 @@ func TestPartitionTypes(t *testing.T) {
 			l.put("t/p="+value+"/a.csv", "v\n1\n")
 		}
 		l.gives("SELECT DISTINCT typeof(p) FROM 'DIR/t'", want)
+	}
+}
+
+func TestUnionByNameTakesEveryPartitionsColumns(t *testing.T) {
+	l := newLake(t)
+	l.write("t/p=1/a.parquet", "SELECT 1 AS a")
+	l.write("t/p=2/a.parquet", "SELECT 2.5::DOUBLE AS a, 'x' AS b")
+	l.gives("FROM read_parquet('DIR/t', union_by_name = true) WHERE p = 1", "1.0 NULL 1")
+}
+
+func TestLinkedFolderIsReadOnce(t *testing.T) {
+	l := newLake(t)
+	l.put("t/p=1/a.csv", "v\n1\n")
+	l.put("elsewhere/a.csv", "v\n2\n")
+	for link, target := range map[string]string{"t/p=1/up": "..", "t/latest": "p=1", "t/p=2": "../elsewhere"} {
+		if err := os.Symlink(target, filepath.Join(l.dir, link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	sandboxed, err := shufsql.Open(shufsql.Options{AllowDirs: []string{l.dir}})
+	must(t, err)
+	defer func() { must(t, sandboxed.Close()) }()
+	for _, l.engine = range []*shufsql.Engine{l.engine, sandboxed} {
+		for _, path := range []string{"t", "t/**/*.csv", "t/*/*.csv"} {
+			l.gives("FROM 'DIR/"+path+"'", "1 1; 2 2")
+		}
+	}
+}
+
+func TestHomeFolder(t *testing.T) {
+	l := newLake(t)
+	t.Setenv("HOME", l.dir)
+	t.Setenv("USERPROFILE", l.dir)
+	l.gives("COPY (SELECT 1 AS v) TO '~/a.csv'; SELECT v, filename FROM '~/*.csv'", "1 DIR/a.csv")
+	sandboxed, err := shufsql.Open(shufsql.Options{})
+	must(t, err)
+	defer func() { must(t, sandboxed.Close()) }()
+	l.engine = sandboxed
+	l.fails("FROM '~/a.csv'", `"~/a.csv" is not allowed`)
+}
+
+func TestAppendRefusesATableWithALog(t *testing.T) {
+	l := newLake(t)
+	l.put("t/_delta_log/0.json", "{}")
+	for _, folder := range []string{"t/", "t/p=1/"} {
+		l.fails("COPY (SELECT 1 AS v) TO 'DIR/"+folder+"' (APPEND); SELECT 1", "a Delta table")
 	}
 }
 

@@ -66,6 +66,8 @@ var settingsByKey = sync.OnceValue(func() map[string]setting {
 	}
 	// DuckDB's scripts often start by choosing UTC.
 	byKey["timezone"] = field(func(*settings) *bool { return new(bool) }, isUTC)
+	// They also give up the order of rows to save memory. Here the limit holds either way.
+	byKey["preserve_insertion_order"] = field(func(*settings) *bool { return new(bool) }, isOn)
 	for i, rule := range aqe.Rules {
 		byKey["aqe_"+string(rule)+"_enabled"] = field(func(s *settings) *bool { return &s.disabledRules[i] }, isOff)
 	}

@@ -31,6 +31,7 @@ type finder struct {
 	ctx     context.Context
 	store   storage.Store
 	matches []match
+	links   links
 }
 
 // isSideFile reports whether a name is one that writers use for markers, checksums and unfinished work.
@@ -39,7 +40,12 @@ func isSideFile(name string) bool {
 }
 
 // find lists a file, a folder or a glob, in order of name.
-func find(ctx context.Context, stores *storage.Stores, path string, resources Resources) (*finder, error) {
+func find(ctx context.Context, stores *storage.Stores, path string, resources Resources) (_ *finder, err error) {
+	if resources.Store == nil {
+		if path, err = storage.WithHome(path); err != nil {
+			return nil, err
+		}
+	}
 	f := &finder{ctx: ctx}
 	file, err := f.file(stores, path, resources)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -63,6 +69,9 @@ func find(ctx context.Context, stores *storage.Stores, path string, resources Re
 		return nil, fmt.Errorf("%s: %w", path, doublestar.ErrBadPattern)
 	}
 	if err := f.walk(base, nil, pattern); err != nil {
+		return nil, err
+	}
+	if err := f.followLinks(); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(f.matches, func(a, b match) int { return strings.Compare(a.path, b.path) })
@@ -111,6 +120,9 @@ func (f *finder) walk(folder string, entries []storage.Entry, pattern []string) 
 	if len(pattern) == 1 && pattern[0] == "**" {
 		pattern = nil
 	}
+	if f.links.isRepeated(visit{folder: folder, pattern: pattern}) {
+		return nil
+	}
 	var prefix string
 	if entries == nil {
 		if len(pattern) > 0 {
@@ -120,14 +132,14 @@ func (f *finder) walk(folder string, entries []storage.Entry, pattern []string) 
 			return err
 		}
 	}
-	before := len(f.matches)
+	before := len(f.matches) + len(f.links.waiting)
 	for _, entry := range entries {
 		if err := f.visit(join(folder, entry.Name), entry, pattern, false); err != nil {
 			return err
 		}
 	}
 	switch {
-	case len(f.matches) == before && len(pattern) > 0:
+	case len(f.matches)+len(f.links.waiting) == before && len(pattern) > 0:
 		return f.ctx.Err()
 	case prefix != "":
 		return f.checkLogs(folder, nil)
@@ -141,13 +153,13 @@ func (f *finder) visit(path string, entry storage.Entry, pattern []string, onlyF
 	case isSideFile(entry.Name) && (len(pattern) == 0 || !isSideFile(pattern[0])):
 		return nil
 	case len(pattern) == 0 && entry.IsFolder:
-		return f.walk(path, entry.Entries, nil)
+		return f.descend(path, entry, nil)
 	case len(pattern) == 0:
 		f.matches = append(f.matches, match{path, entry.File, true})
 		return nil
 	case pattern[0] == "**":
 		if entry.IsFolder {
-			if err := f.walk(path, entry.Entries, pattern); err != nil {
+			if err := f.descend(path, entry, pattern); err != nil {
 				return err
 			}
 		}
@@ -155,7 +167,7 @@ func (f *finder) visit(path string, entry storage.Entry, pattern []string, onlyF
 	case entry.Name != pattern[0] && !doublestar.MatchUnvalidated(pattern[0], entry.Name):
 		return nil
 	case entry.IsFolder && (len(pattern) > 1 || !onlyFiles):
-		return f.walk(path, entry.Entries, pattern[1:])
+		return f.descend(path, entry, pattern[1:])
 	case !entry.IsFolder && len(pattern) == 1:
 		f.matches = append(f.matches, match{path, entry.File, false})
 	}
@@ -204,6 +216,12 @@ func (f *finder) checkLogsAbove(folder string) error {
 		}
 		folder = parent
 	}
+}
+
+// RefuseLog returns an error if a local folder belongs to a table with a log, whose readers would not see a file that is added.
+func RefuseLog(ctx context.Context, folder string) error {
+	f, folder := &finder{ctx: ctx, store: storage.LocalStore()}, filepath.ToSlash(folder)
+	return cmp.Or(f.checkLogs(folder, nil), f.checkLogsAbove(folder))
 }
 
 // TablesIn returns the paths of the data files and subfolders of a folder, by their names as tables.

@@ -108,10 +108,15 @@ func partitionValue(t types.Type, text string) (types.Value, bool) {
 	return t.Parse(text)
 }
 
-// partitionType returns a type that holds every value and loses nothing but leading zeros.
+// partitionType returns a type that holds every value, keeps them apart, and loses nothing but the zero that pads
+// a month, a day or an hour. Longer numbers that start with a zero are codes, such as postal ones.
 func partitionType(texts []string) types.Type {
 	texts = slices.Compact(slices.Clone(texts))
 	texts = slices.DeleteFunc(texts, func(text string) bool { return isNullPartition(types.BigInt, text) })
+	spelled := map[string]bool{}
+	for _, text := range texts {
+		spelled[text] = true
+	}
 	for _, t := range []types.Type{types.BigInt, types.Date, types.Timestamp} {
 		unfit := func(text string) bool {
 			v, ok := t.Parse(text)
@@ -119,7 +124,8 @@ func partitionType(texts []string) types.Type {
 			case !ok:
 				return true
 			case t == types.BigInt:
-				return strings.Trim(strings.TrimPrefix(text, "-"), "0123456789") != ""
+				plain := t.Format(v)
+				return text != plain && (len(text) != 2 || text != "0"+plain || spelled[plain])
 			}
 			return !t.IsFinite(v.Int) || t.Format(v) != text
 		}

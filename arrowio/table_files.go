@@ -74,7 +74,7 @@ func OpenFiles(ctx context.Context, name string, request plan.Files, likely plan
 		s.filename.values = append(s.filename.values, types.Value{Str: strings.ToValidUTF8(file.Name(), "\uFFFD")})
 	}
 	s.footers = make([]*parquet.File, len(s.all))
-	if len(s.partitions) == 0 || len(s.all) == 1 {
+	if len(s.partitions) == 0 || len(s.all) == 1 || s.options.opensAll {
 		s.settled = true
 		return s, s.open(ctx, s.where(nil), false)
 	}

@@ -15,6 +15,7 @@ type fileOptions struct {
 	filename                   string // the name of the column, if it was asked for
 	hive                       hiveOptions
 	binaryAsString, rowNumbers bool
+	opensAll                   bool                   // so that the columns are those of every partition
 	rest                       map[string]plan.Option // for a text format
 }
 
@@ -43,7 +44,8 @@ func parseFileOptions(format plan.Format, given map[string]plan.Option) (o fileO
 			for i, key := range option.Keys {
 				o.hive.types[strings.ToLower(key)] = option.Items[i].Type
 			}
-		case name == "union_by_name": // files are always matched by name
+		case name == "union_by_name": // files are matched by name in any case
+			o.opensAll = on
 		case format != plan.Parquet:
 			o.rest[name], wantsFlag = option, false
 		case name == "binary_as_string":

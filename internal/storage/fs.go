@@ -47,6 +47,11 @@ func (s fsStore) File(_ context.Context, path string) (File, error) {
 	return Spool(path, handle, s.create)
 }
 
+func (s fsStore) follow(path string) (fs.FileInfo, error) {
+	_, _, info, err := s.stat(path)
+	return info, err
+}
+
 func (s fsStore) IsFolder(_ context.Context, path string) (bool, error) {
 	_, _, info, err := s.stat(path)
 	return isFolder(info, err)
@@ -58,5 +63,5 @@ func (s fsStore) List(ctx context.Context, folder, _ string, _ bool) ([]Entry, e
 		return nil, err
 	}
 	found, err := fs.ReadDir(fsys, name)
-	return entriesOf(found, err, func(link string) (bool, error) { return s.IsFolder(ctx, path.Join(folder, link)) })
+	return entriesOf(found, err, s.follow, func(link string) (bool, error) { return s.IsFolder(ctx, path.Join(folder, link)) })
 }

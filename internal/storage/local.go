@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -24,6 +25,15 @@ type localFile struct {
 func Local(path string) (File, error) {
 	info, err := os.Stat(path)
 	return newLocalFile(path, info, err, func() (fs.File, error) { return os.Open(path) })
+}
+
+// WithHome puts the home folder in place of the ~ that starts a path, as a shell would.
+func WithHome(path string) (string, error) {
+	if !strings.HasPrefix(path, "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return home + path[1:], err
 }
 
 func newLocalFile(path string, info fs.FileInfo, statErr error, open func() (fs.File, error)) (File, error) {
@@ -44,6 +54,11 @@ func isAbsent(err error) bool {
 
 type localStore struct{}
 
+// LocalStore returns the store of all local files.
+func LocalStore() Store { return localStore{} }
+
+func (localStore) follow(path string) (fs.FileInfo, error) { return os.Stat(cmp.Or(path, ".")) }
+
 func (localStore) File(_ context.Context, path string) (File, error) { return Local(path) }
 
 func (localStore) IsFolder(_ context.Context, path string) (bool, error) {
@@ -60,10 +75,10 @@ func isFolder(info fs.FileInfo, statErr error) (bool, error) {
 func (s localStore) List(ctx context.Context, folder, _ string, _ bool) ([]Entry, error) {
 	folder = cmp.Or(folder, ".")
 	found, err := os.ReadDir(folder)
-	return entriesOf(found, err, func(link string) (bool, error) { return s.IsFolder(ctx, filepath.Join(folder, link)) })
+	return entriesOf(found, err, s.follow, func(link string) (bool, error) { return s.IsFolder(ctx, filepath.Join(folder, link)) })
 }
 
-func entriesOf(found []fs.DirEntry, listErr error, leadsToFolder func(link string) (bool, error)) ([]Entry, error) {
+func entriesOf(found []fs.DirEntry, listErr error, follow func(string) (fs.FileInfo, error), leadsToFolder func(link string) (bool, error)) ([]Entry, error) {
 	if isAbsent(listErr) {
 		return nil, nil
 	}
@@ -73,7 +88,7 @@ func entriesOf(found []fs.DirEntry, listErr error, leadsToFolder func(link strin
 			// A broken link passes for a file, and so is an error only if it is read. One that may not be
 			// followed passes for a folder, so that a glob is refused rather than miss rows behind it.
 			toFolder, err := leadsToFolder(entry.Name())
-			entries[i].IsFolder = toFolder || errors.Is(err, ErrNotAllowed)
+			entries[i].IsFolder, entries[i].Link = toFolder || errors.Is(err, ErrNotAllowed), follow
 		}
 	}
 	return entries, listErr

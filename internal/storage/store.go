@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -24,6 +25,8 @@ type Store interface {
 type Entry struct {
 	Name     string
 	IsFolder bool
+	// Link is set for a symbolic link. It tells where any path of the link's store leads.
+	Link func(path string) (fs.FileInfo, error)
 	// File and Entries are nil unless listing the parent gave them too.
 	File    File
 	Entries []Entry
