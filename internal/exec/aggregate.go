@@ -29,7 +29,7 @@ func (p *Pipeline) compileAggregate(n *plan.Aggregate, next Consumer) {
 		}
 		return
 	}
-	if expand, ok := n.Input.(*plan.Expand); ok {
+	if expand, ok := n.Input.(*plan.Expand); ok && p.mayCombineApart(expand) {
 		p.compile(expand.Input, p.newBranchCombiners(n, expand, next))
 		return
 	}

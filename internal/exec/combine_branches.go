@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // A branch is one grouping set, or one DISTINCT argument, of a partial aggregate over an Expand.
@@ -13,6 +14,12 @@ type branch struct {
 	args    []*plan.Expr
 	outputs []*plan.Expr // the aggregate's columns, from keys and the calls' results
 	coarser []*branch    // that read its groups rather than the rows
+}
+
+// mayCombineApart reports whether each branch can have buffers of its own.
+func (p *Pipeline) mayCombineApart(expand *plan.Expand) bool {
+	const mostBranches, bytesPerColumn = 32, 64 << 10
+	return len(expand.Branches) <= mostBranches && int64(len(expand.Branches)*len(expand.Output)*bytesPerColumn) <= p.env.TaskBytes
 }
 
 // newBranchCombiners gives each branch a combiner, since one may combine well and another not at all.
@@ -87,4 +94,15 @@ func linkBranches(branches []*branch) (finest []*branch) {
 func (b *branch) covers(other *branch) bool {
 	lacks := func(value *plan.Expr) bool { return !slices.ContainsFunc(b.values, value.Same) }
 	return !slices.ContainsFunc(other.values, lacks) && slices.EqualFunc(b.args, other.args, (*plan.Expr).Same)
+}
+
+func toAll(consumers []Consumer) Consumer {
+	return func(b *vector.Batch) error {
+		for _, push := range consumers {
+			if err := push(b); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -212,23 +213,35 @@ func (p *Pipeline) newProjection(input []plan.Column, exprs []*plan.Expr, next C
 	}
 }
 
+// newExpansion computes each expression once for all branches, and fills in their constants, so that thousands take no more memory than one.
 func (p *Pipeline) newExpansion(n *plan.Expand, next Consumer) Consumer {
-	var branches []Consumer
-	for _, exprs := range n.Branches {
-		branches = append(branches, p.newProjection(n.Input.Columns(), exprs, next))
-	}
-	return toAll(branches)
-}
-
-func toAll(consumers []Consumer) Consumer {
-	return func(b *vector.Batch) error {
-		for _, push := range consumers {
-			if err := push(b); err != nil {
-				return err
+	var computed []*plan.Expr
+	positions := make([][]int, len(n.Branches))
+	for i, exprs := range n.Branches {
+		for _, e := range exprs {
+			at := slices.IndexFunc(computed, e.Same)
+			if at < 0 && e.Op != plan.Constant {
+				at, computed = len(computed), append(computed, e)
 			}
+			positions[i] = append(positions[i], at)
 		}
-		return nil
 	}
+	constants, out := vector.NewBatch(len(n.Output)), vector.NewBatch(len(n.Output))
+	return p.newProjection(n.Input.Columns(), computed, func(b *vector.Batch) (err error) {
+		for i := 0; i < len(positions) && err == nil; i++ {
+			for column, at := range positions[i] {
+				if at >= 0 {
+					out.Columns[column] = b.Columns[at]
+					continue
+				}
+				out.Columns[column] = constants.Columns[column]
+				out.Columns[column].Fill(n.Output[column].Type.Kind(), n.Branches[i][column].Value, b.Rows)
+			}
+			out.Rows = b.Rows
+			err = cmp.Or(p.ctx.Err(), next(out))
+		}
+		return err
+	})
 }
 
 func (p *Pipeline) newFilter(n *plan.Filter, next Consumer) Consumer {
