@@ -22,12 +22,17 @@ const (
 func balance(ctx context.Context, r *runner, jobs []job) error {
 	fmt.Printf("Planned for %d slots. In each stage with over %.0f%% of the work, the bound on a task is max(%.0f ms, %d x work / %[1]d).\n",
 		balanceSlots, 100*largeStageShare, 1000*taskFloorSeconds, fairShares)
-	over := 0
+	idle, err := r.idle(ctx, jobs[0].dir, r.profiled(balanceSlots))
+	if err != nil {
+		return err
+	}
+	over, startSeconds := 0, median(idle[0], func(s sample) float64 { return s.cpuSeconds })
 	header := fmt.Sprintf("%6s %6s %9s %11s %9s", "stage", "tasks", "work ms", "longest ms", "bound ms")
-	err := r.forEach(ctx, jobs, header, []engine{r.profiled(balanceSlots)}, func(samples [][]sample) {
+	err = r.forEach(ctx, jobs, header, []engine{r.profiled(balanceSlots)}, func(samples [][]sample) {
 		runs := samples[0]
-		fmt.Printf("tasks are %.0f%% of CPU time; %.2f rows spilled for each row shuffled\n",
+		fmt.Printf("tasks are %.0f%% of CPU time, and %.0f%% of that beyond SELECT 1's; %.2f rows spilled for each row shuffled\n",
 			100*median(runs, func(s sample) float64 { return workSeconds(s.profile.Stages...) / s.cpuSeconds }),
+			100*median(runs, func(s sample) float64 { return workSeconds(s.profile.Stages...) / (s.cpuSeconds - startSeconds) }),
 			median(runs, func(s sample) float64 { return spillsPerRow(s.profile) }))
 		for _, load := range largeStages(runs) {
 			verdict := "ok"

@@ -22,7 +22,7 @@ import (
 type options struct {
 	mode, suites, queries string
 	size                  workload.Size
-	dataDir               string
+	dataDir, chart        string
 	runs, threads         int
 	memoryLimit           string
 	duckMemoryLimit       string
@@ -61,6 +61,7 @@ formats: time every writer and reader, on a tenth of --rows of TPC-H's lineitem`
 	flag.Int64Var(&o.size.Seed, "seed", 1, "seed of the skew and breadth suites")
 	flag.Float64Var(&o.size.Scale, "scale", 1, "scale factor of TPC-H and TPC-DS")
 	flag.StringVar(&o.dataDir, "data", "data", "`folder` that keeps the generated tables")
+	flag.StringVar(&o.chart, "chart", "", "an SVG `file` to draw the two engines' times in")
 	flag.IntVar(&o.runs, "runs", 5, "runs of each query; times are their median")
 	flag.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")
 	flag.StringVar(&o.memoryLimit, "memory-limit", "", "shufsql's memory limit, a `size` such as 256MiB")

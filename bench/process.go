@@ -43,6 +43,7 @@ type runner struct {
 
 // A sample is one run of one query.
 type sample struct {
+	query               string
 	seconds, cpuSeconds float64
 	peakBytes           int64        // resident
 	lines               []answer.Row // the header, then the rows
@@ -133,6 +134,7 @@ func (r *runner) sample(ctx context.Context, j job, e engine) (s sample, err err
 	if err := os.Mkdir(spillDir, 0o777); err != nil {
 		return s, err
 	}
+	s.query = j.Name
 	command := e(j, spillDir, profilePath)
 	if err := s.measure(ctx, outputPath, command); err != nil {
 		return s, err
@@ -155,6 +157,8 @@ func (r *runner) sample(ctx context.Context, j job, e engine) (s sample, err err
 	return s, err
 }
 
+var errDuckDBMemory = errors.New("not counted: DuckDB runs out of memory")
+
 func (s *sample) measure(ctx context.Context, outputPath string, command []string) error {
 	var messages bytes.Buffer
 	cmd := exec.CommandContext(ctx, "bin/measure", append([]string{outputPath}, command...)...)
@@ -162,6 +166,9 @@ func (s *sample) measure(ctx context.Context, outputPath string, command []strin
 	usage, err := cmd.Output()
 	if err != nil {
 		firstLine, _, _ := strings.Cut(messages.String(), "\n")
+		if strings.Contains(firstLine, "Out of Memory Error") {
+			return errDuckDBMemory
+		}
 		return fmt.Errorf("%s: %s (%w)", command[0], firstLine, err)
 	}
 	_, err = fmt.Sscan(string(usage), &s.seconds, &s.cpuSeconds, &s.peakBytes)

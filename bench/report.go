@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,7 +21,10 @@ func (r *runner) forEach(ctx context.Context, jobs []job, header string, engines
 			return ctx.Err()
 		}
 		fmt.Printf("%-*s", nameWidth, j.Name)
-		if err != nil {
+		if errors.Is(err, errDuckDBMemory) && r.duckMemoryLimit != "" {
+			fmt.Println(errDuckDBMemory)
+			continue
+		} else if err != nil {
 			failed++
 			fmt.Println("FAILED:", err)
 			continue

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shufsql/shufsql"
+	"github.com/shufsql/shufsql/bench/internal/answer"
 	"github.com/shufsql/shufsql/bench/internal/duck"
 )
 
@@ -67,11 +68,26 @@ func checkRandom(t *rapid.T, db *duck.DB, options shufsql.Options, dir string, q
 	if err != nil {
 		return err
 	}
-	if !q.ordered {
-		got.Sort()
-		want.Sort()
+	compare := func(want answer.Table) error {
+		if !q.ordered {
+			got.Sort()
+			want.Sort()
+		}
+		return diff(got, want)
 	}
-	return diff(got, want)
+	if err = compare(want); err == nil {
+		return nil
+	}
+	// DuckDB's optimizer has faults of its own, such as a LIMIT that it loses.
+	if db.Exec("PRAGMA disable_optimizer") != nil {
+		return err
+	}
+	want, plainErr := db.Query(q.sql)
+	if db.Exec("PRAGMA enable_optimizer") != nil || plainErr != nil || compare(want) != nil {
+		return err
+	}
+	log.Printf("DuckDB agrees only without its optimizer: %s", q.sql)
+	return nil
 }
 
 // randomTables returns the statements that make the tables in DuckDB and write them to dir.
