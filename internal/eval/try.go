@@ -2,7 +2,9 @@ package eval
 
 import (
 	"cmp"
+	"errors"
 
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -32,7 +34,7 @@ func (c Compiler) try(e *plan.Expr) Evaluator {
 	)
 	return func(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 		mem.err = nil
-		if v, err := evaluate(b, rows); err == nil || mem.err != nil {
+		if v, err := evaluate(b, rows); err == nil || mem.err != nil || isPanic(err) {
 			return v, err
 		}
 		out.Reset(e.Type.Kind(), len(rows))
@@ -41,11 +43,19 @@ func (c Compiler) try(e *plan.Expr) Evaluator {
 			value := types.Value{Null: true}
 			if v, err := evaluate(b, rows[i:i+1]); err == nil {
 				value, _ = keep(&text, mem, v.Value(0)) // mem has the error
+			} else if isPanic(err) {
+				return nil, err
 			}
 			out.SetValue(i, value)
 		}
 		return &out, mem.err
 	}
+}
+
+// isPanic recognises a bug in a host's function, which must not become a NULL either.
+func isPanic(err error) bool {
+	_, panicked := errors.AsType[*guard.PanicError](err)
+	return panicked
 }
 
 // keep copies a value's text, if it has any, to an arena.

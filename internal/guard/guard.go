@@ -4,6 +4,7 @@ package guard
 import (
 	"fmt"
 	"runtime/debug"
+	"sync"
 )
 
 // A PanicError is a panic that was caught.
@@ -22,10 +23,30 @@ func (e *PanicError) Error() string {
 }
 
 // Run calls f, and turns a panic into an error.
-func Run(f func() error) error { return Blaming("", f) }
+func Run(f func() error) error { return catch("", f) }
 
-// Blaming is Run for code of the host's.
-func Blaming(culprit string, f func() error) (err error) {
+// Blaming is Run for code of the host's. That gets a goroutine of its own, since nothing can stop runtime.Goexit,
+// which a test's Fatal calls, and a worker that vanished would take its rows with it.
+func Blaming(culprit string, f func() error) error {
+	var (
+		running  sync.WaitGroup
+		err      error
+		returned bool
+	)
+	running.Go(func() {
+		defer func() {
+			if !returned {
+				err = &PanicError{culprit, "runtime.Goexit was called", debug.Stack()}
+			}
+		}()
+		err = catch(culprit, f)
+		returned = true
+	})
+	running.Wait()
+	return err
+}
+
+func catch(culprit string, f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &PanicError{culprit, cause, debug.Stack()}
