@@ -168,6 +168,7 @@ func TestWrongUsage(t *testing.T) {
 		{"gen --share NaN out", "the share must be"},
 		{"query a --redact", "--report and --profile"},
 		{"query a -o x.csv --report ./x.csv", "two flags"},
+		{"query a -t a=x.csv --report x.csv", "two flags"},
 		{"query -f x.sql --profile x.sql", "two flags"},
 		{"--threads 1", "there is no SQL"},
 		{"skew a", "--key"},

@@ -115,6 +115,10 @@ func (q *query) checkAccounts() error {
 		return usagef("--redact applies to --report and --profile, and not to results")
 	}
 	taken := []string{filepath.Clean(q.file), filepath.Clean(q.output)}
+	for _, table := range q.tables {
+		_, path, _ := strings.Cut(table, "=")
+		taken = append(taken, filepath.Clean(path))
+	}
 	for _, path := range []string{q.profilePath, q.reportPath} {
 		if path == "" {
 			continue

@@ -66,11 +66,11 @@ func TestSkewAgreesWithTheJoin(t *testing.T) {
 func TestSkewOfAwkwardTables(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const name, column = `it's "a".jsonl`, `a"; DROP, b`
-	if err := os.WriteFile(name, []byte(`{"a\"; DROP, b": "\u001b[2J"}`+"\n"+`{"a\"; DROP, b": ""}`+"\n"+`{"a\"; DROP, b": "NULL"}`), 0o600); err != nil {
+	if err := os.WriteFile(name, []byte(`{"a\"; DROP, b": "\u001b[2J"}`+"\n"+`{"a\"; DROP, b": ""}`+"\n"+`{"a\"; DROP, b": "NULL"}`+"\n"+`{"a\"; DROP, b": "(NULL)"}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	got := succeed(t, "skew", name, "-k", `"`+strings.ReplaceAll(column, `"`, `""`)+`"`)
-	for _, want := range []string{`  \x1b[2J `, "  '' ", "  'NULL' ", "3 rows, 3 keys"} {
+	for _, want := range []string{`  \x1b[2J `, "  '' ", "  'NULL' ", "  '(NULL)' ", "4 rows, 4 keys"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("there is no %q in\n%s", want, got)
 		}

@@ -148,7 +148,7 @@ func (m measurer) spreadOf(table string) (s Spread, _ error) {
 func spell(values []string) string {
 	spelled := slices.Clone(values)
 	for i, value := range values {
-		if value == "" || value == "NULL" || value != strings.TrimSpace(value) {
+		if value == "" || value == "NULL" || value[0] == '(' || value != strings.TrimSpace(value) {
 			spelled[i] = "'" + value + "'"
 		}
 	}
