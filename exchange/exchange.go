@@ -194,6 +194,7 @@ func (x *Exchange) Close() error {
 	}
 	x.pieces = nil
 	x.dictionaries.text.Free(x.opts.Memory)
+	clear(x.dictionaries.columns)
 	x.layout++
 	vector.Fill(x.released, true)
 	return errors.Join(errs...)
