@@ -51,7 +51,7 @@ func TestAModuleOutsideTheCheckout(t *testing.T) {
 func TestGoInTheDocsIsFromExamples(t *testing.T) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	examples := squeeze(readText(t, "example_test.go") + readText(t, "driver/example_test.go"))
-	for _, page := range []string{"docs/embedding.md", "docs/statements.md"} {
+	for _, page := range []string{"README.md", "docs/embedding.md", "docs/statements.md"} {
 		snippets := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(readText(t, page), -1)
 		if len(snippets) == 0 {
 			t.Errorf("%s has no Go", page)

@@ -1,6 +1,7 @@
 package shufsql
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -55,6 +56,9 @@ func One[T any](result *Result, err error) (row T, _ error) {
 
 // eachRow returns nil if visit stops it.
 func eachRow[T any](result *Result, visit func(T) bool) error {
+	if result.ended && result.IsQuery() {
+		return errors.New("the result has been read or closed already")
+	}
 	defer func() { _ = result.Close() }() // an error in rows that nobody wants
 	decode, err := govalue.NewResultDecoder(result.columns, reflect.TypeFor[T]())
 	if err != nil {

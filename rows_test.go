@@ -143,3 +143,14 @@ func BenchmarkPrepared(b *testing.B) {
 		})
 	}
 }
+
+func TestRowsOfAResultThatWasLeftAreAnError(t *testing.T) {
+	h := open(t, 32*mib)
+	result := h.start("FROM range(3)")
+	if _, err := shufsql.One[int](result, nil); err != nil {
+		t.Fatal(err)
+	}
+	if rest, err := shufsql.Collect[int](result, nil); err == nil {
+		t.Errorf("got %v and no error", rest)
+	}
+}

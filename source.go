@@ -86,6 +86,9 @@ func (e *Engine) callHost(what string, f func() error) error {
 // RegisterRecords reads records to their end, and makes a table of a copy of their rows, replacing any that was
 // registered by that name. The copy counts against the memory limit, and spills. The caller still releases the reader.
 func (e *Engine) RegisterRecords(ctx context.Context, name string, records array.RecordReader) error {
+	if records == nil {
+		return errors.New("a table of records needs a reader")
+	}
 	source, err := e.recordsOf(name, Source{Schema: records.Schema(), Scan: func(context.Context, ScanRequest) (array.RecordReader, error) {
 		records.Retain()
 		return records, nil
