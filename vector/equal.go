@@ -12,7 +12,7 @@ func MarkUnequal(differs []bool, a *Vector, aRows []int32, b *Vector, bRows []in
 	case types.WideKind:
 		found = markUnequal(differs, a.Wides, aRows, b.Wides, bRows)
 	case types.StringKind:
-		found = markUnequal(differs, a.Strings(), aRows, b.Strings(), bRows)
+		found = markUnequalText(differs, a.Strings(), aRows, b.Strings(), bRows)
 	case types.FloatKind:
 		for i, row := range aRows {
 			if types.CanonicalFloat(a.Ints[row]) != types.CanonicalFloat(b.Ints[bRows[i]]) {
@@ -40,6 +40,18 @@ func markUnequal[T comparable](differs []bool, a []T, aRows []int32, b []T, bRow
 		found |= unequal
 	}
 	return found != 0
+}
+
+// markUnequalText first compares only first bytes if b has outgrown the cache. Those misses overlap, and the ones
+// within a comparison of strings would not.
+func markUnequalText(differs []bool, a []string, aRows []int32, b []string, bRows []int32) bool {
+	const cachedStrings = 16 << 10
+	for i := 0; i < len(bRows) && len(b) > cachedStrings; i++ {
+		if x, y := a[aRows[i]], b[bRows[i]]; x != "" && y != "" {
+			differs[i] = Bit(differs[i])|Bit(x[0] != y[0]) != 0
+		}
+	}
+	return markUnequal(differs, a, aRows, b, bRows)
 }
 
 // FloatRanks returns an integer for the bits of each float, in SQL's order of floats, reusing *buf.

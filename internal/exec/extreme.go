@@ -74,11 +74,7 @@ func (e *wordExtreme) update(groups []int32, arg *vector.Vector, count int) erro
 		values = vector.FloatRanks(&e.ranks, values)
 	}
 	if arg.Nulls == nil && count == 1 {
-		only := best[0]
-		for _, v := range values {
-			only = max(only, uint64(v)^flip)
-		}
-		best[0] = only
+		best[0] = greatestWord(best[0], values, flip)
 		return nil
 	}
 	if arg.Nulls == nil {
@@ -91,6 +87,17 @@ func (e *wordExtreme) update(groups []int32, arg *vector.Vector, count int) erro
 		best[group] = max(best[group], (uint64(values[i])^flip)&uint64(vector.Bit(arg.Nulls[i])-1))
 	}
 	return nil
+}
+
+// greatestWord takes four values at a time, so that few comparisons wait for the one before.
+func greatestWord(best uint64, values []int64, flip uint64) uint64 {
+	for ; len(values) >= 4; values = values[4:] {
+		best = max(best, max(max(uint64(values[0])^flip, uint64(values[1])^flip), max(uint64(values[2])^flip, uint64(values[3])^flip)))
+	}
+	for _, v := range values {
+		best = max(best, uint64(v)^flip)
+	}
+	return best
 }
 
 func (e *wordExtreme) emit(out *vector.Vector, from, to int) error {
