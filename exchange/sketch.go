@@ -88,7 +88,12 @@ func (s *sketch) distinctKeys() int64 {
 
 // hotKeys returns the most frequent keys, hottest first.
 func (s *sketch) hotKeys() (hot []HotKey) {
-	sorted := slices.Clone(s.sample)
+	// Only a hash whose low bits are frequent need be sorted.
+	var counts [2 * maxSample]uint16
+	for _, hash := range s.sample {
+		counts[hash%uint64(len(counts))]++
+	}
+	sorted := slices.DeleteFunc(slices.Clone(s.sample), func(hash uint64) bool { return counts[hash%uint64(len(counts))] < minHotSamples })
 	slices.Sort(sorted)
 	for start, end := 0, 0; start < len(sorted); start = end {
 		for end < len(sorted) && sorted[end] == sorted[start] {
