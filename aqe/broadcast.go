@@ -32,9 +32,9 @@ func Broadcast(hint plan.JoinHint, build exchange.Stats, probe *plan.Exchange, h
 			bytesOf(size), bytesOf(free), bytesOf(s.TaskBytes))
 	case hint == plan.BroadcastHint:
 		return BroadcastRule.decide(true, "a hint asks for it, and the build side's %s fit in memory", bytesOf(size))
-	case size > cacheBytes && probeBytes < 4*float64(size):
-		return BroadcastRule.decide(false, "the build side measures %s, over the %s that stay in cache, and the probe side is expected to be only %s",
-			bytesOf(size), bytesOf(int64(cacheBytes)), bytesOf(probeBytes))
+	case size > cacheBytes && (probeBytes < 4*float64(size) || probe.Rows < 3*float64(build.Rows)):
+		return BroadcastRule.decide(false, "the build side measures %s, over the %s that stay in cache, and the probe side is expected to be only %s rows (%s)",
+			bytesOf(size), bytesOf(int64(cacheBytes)), countOf(probe.Rows), bytesOf(probeBytes))
 	}
 	return BroadcastRule.decide(true, "the build side measures %s rows (%s), and memory allows %s", countOf(build.Rows), bytesOf(size), bytesOf(free))
 }

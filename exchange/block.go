@@ -29,6 +29,8 @@ const (
 // and small enough that encoding needs no reservation, which a spill could not make.
 const blockBytes = 256 << 10
 
+const restingBlocks = 15
+
 // A blockEncoder turns collated rows into an Arrow IPC stream.
 type blockEncoder struct {
 	x     *Exchange
@@ -37,6 +39,8 @@ type blockEncoder struct {
 	text  []byte
 	out   bytes.Buffer
 	mem   *recycler
+	// resting is how many more blocks go uncompressed before LZ4 is tried again.
+	resting int
 }
 
 func newBlockEncoder(x *Exchange) *blockEncoder {
@@ -57,10 +61,11 @@ func (e *blockEncoder) encode() ([]byte, error) {
 	}
 	defer rec.Release()
 	options := []ipc.Option{ipc.WithSchema(schema), ipc.WithAllocator(e.mem)}
-	switch e.x.opts.Compression {
-	case LZ4:
+	triesLZ4 := e.x.opts.Compression == LZ4 && e.resting == 0
+	switch e.resting = max(e.resting-1, 0); {
+	case triesLZ4:
 		options = append(options, ipc.WithLZ4())
-	case Zstd:
+	case e.x.opts.Compression == Zstd:
 		options = append(options, ipc.WithZstdLevel(1))
 	}
 	e.out.Reset()
@@ -68,8 +73,18 @@ func (e *blockEncoder) encode() ([]byte, error) {
 	if err := writer.Write(rec); err != nil {
 		return nil, err
 	}
-	err = writer.Close()
+	// LZ4 takes longer over rows that it cannot halve than a disk takes to write the difference.
+	if err = writer.Close(); triesLZ4 && 2*uint64(e.out.Len()) > sizeOf(rec) {
+		e.resting = restingBlocks
+	}
 	return e.out.Bytes(), err
+}
+
+func sizeOf(rec arrow.RecordBatch) (bytes uint64) {
+	for _, column := range rec.Columns() {
+		bytes += column.Data().SizeInBytes()
+	}
+	return bytes
 }
 
 var integerTypes = map[int]arrow.DataType{
