@@ -68,7 +68,9 @@ def main(engine, folder, runs="3", threads=os.cpu_count()):
                 rows = run(sql)
                 seconds.append(time.perf_counter() - start)
             outcome = f"{1000 * statistics.median(seconds):8.0f} ms" + ("" if agrees(rows, sql, folder) else ", with another answer")
-        except Exception as error:  # each engine has its own kinds, and one query does not stop the rest
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a panic in Polars is no Exception, and one query does not stop the rest
             outcome = "FAILED: " + str(error).splitlines()[0]
         print(f"{name:24}{outcome}", flush=True)
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/shufsql/shufsql/internal/memory"
@@ -37,6 +38,7 @@ type blockEncoder struct {
 	next  collation
 	batch *vector.Batch
 	text  []byte
+	codes vector.Vector
 	out   bytes.Buffer
 	mem   *recycler
 	// resting is how many more blocks go uncompressed before LZ4 is tried again.
@@ -53,14 +55,12 @@ func newBlockEncoder(x *Exchange) *blockEncoder {
 func (e *blockEncoder) encode() ([]byte, error) {
 	defer e.x.costs.compress.since(time.Now())
 	e.next.unpack(e.batch, e.x.kinds, vector.Sized(&e.text, e.next.copiedBytes))
-	schema := e.schema()
-	e.next.reset()
-	rec, err := e.batch.ToRecord(schema, e.mem)
-	if err != nil {
+	rec, err := e.record()
+	if e.next.reset(); err != nil {
 		return nil, err
 	}
 	defer rec.Release()
-	options := []ipc.Option{ipc.WithSchema(schema), ipc.WithAllocator(e.mem)}
+	options := []ipc.Option{ipc.WithSchema(rec.Schema()), ipc.WithAllocator(e.mem)}
 	triesLZ4 := e.x.opts.Compression == LZ4 && e.resting == 0
 	switch e.resting = max(e.resting-1, 0); {
 	case triesLZ4:
@@ -80,6 +80,46 @@ func (e *blockEncoder) encode() ([]byte, error) {
 	return e.out.Bytes(), err
 }
 
+// record returns the unpacked rows. A column keeps the exchange's codes if its dictionary is small beside them.
+func (e *blockEncoder) record() (_ arrow.RecordBatch, err error) {
+	const rowsPerEntry = 4
+	fields, columns := e.fields(), make([]arrow.Array, len(e.batch.Columns))
+	for i, v := range e.batch.Columns {
+		if v.Dict != nil && rowsPerEntry*len(v.Dict.Entries) <= e.batch.Rows {
+			columns[i], err = e.dictionaryArray(v, fields[i].Type)
+		} else {
+			columns[i], err = v.ToArrow(fields[i].Type, e.mem)
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer columns[i].Release()
+		fields[i].Type = columns[i].DataType()
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(e.batch.Rows)), nil
+}
+
+func (e *blockEncoder) dictionaryArray(v *vector.Vector, valueType arrow.DataType) (arrow.Array, error) {
+	var entries vector.Vector
+	entries.SetStrings(v.Dict.Entries[:v.Dict.NullCode()])
+	values, err := entries.ToArrow(valueType, e.mem)
+	if err != nil {
+		return nil, err
+	}
+	defer values.Release()
+	e.codes.Reset(types.IntKind, v.Len())
+	vector.Convert(e.codes.Ints, v.Codes)
+	e.codes.Nulls = v.Nulls
+	e.codes.ZeroNulls()
+	indexType := integerTypes[signedBytes(int64(entries.Len()))]
+	indices, err := e.codes.ToArrow(indexType, e.mem)
+	if err != nil {
+		return nil, err
+	}
+	defer indices.Release()
+	return array.NewDictionaryArray(&arrow.DictionaryType{IndexType: indexType, ValueType: valueType}, indices, values), nil
+}
+
 func sizeOf(rec arrow.RecordBatch) (bytes uint64) {
 	for _, column := range rec.Columns() {
 		bytes += column.Data().SizeInBytes()
@@ -95,9 +135,9 @@ var integerTypes = map[int]arrow.DataType{
 	16: types.HugeInt.Arrow(),
 }
 
-// schema gives each integer-like column the narrowest type that holds this block's values,
+// fields gives each integer-like column the narrowest type that holds this block's values,
 // which leaves the codec less to do.
-func (e *blockEncoder) schema() *arrow.Schema {
+func (e *blockEncoder) fields() []arrow.Field {
 	fields := e.x.opts.Schema.Fields()
 	for i := range fields {
 		switch e.x.kinds[i] {
@@ -112,7 +152,7 @@ func (e *blockEncoder) schema() *arrow.Schema {
 			fields[i].Type = integerTypes[size]
 		}
 	}
-	return arrow.NewSchema(fields, nil)
+	return fields
 }
 
 func (e *blockEncoder) close() { recyclers.Put(e.mem) }
@@ -147,7 +187,10 @@ func (r *blockReader) load(x *Exchange, b spilledBlock) (err error) {
 	for i, arr := range rec.Columns() {
 		buffers := arr.Data().Buffers()
 		c := packedColumn{valueBytes: 4, values: buffers[1].Bytes()}
-		if fixed, ok := arr.DataType().(arrow.FixedWidthDataType); ok {
+		if coded, ok := arr.DataType().(*arrow.DictionaryType); ok {
+			c.valueBytes = coded.IndexType.(arrow.FixedWidthDataType).Bytes()
+			c.entries, c.longest = x.dictionaries.columns[i].snapshot()
+		} else if fixed, ok := arr.DataType().(arrow.FixedWidthDataType); ok {
 			c.valueBytes = fixed.Bytes()
 		} else if buffers[2] != nil {
 			c.text = buffers[2].Bytes()

@@ -104,8 +104,11 @@ func (c *bufferColumn) valueBytes() int {
 	case c.kind == types.FloatKind:
 		return 8
 	}
-	return 1 << bits.Len(uint(bits.Len64(uint64(c.magnitudes))/8))
+	return signedBytes(c.magnitudes)
 }
+
+// signedBytes returns the size of the narrowest integer type that holds a magnitude.
+func signedBytes(magnitude int64) int { return 1 << bits.Len(uint(bits.Len64(uint64(magnitude))/8)) }
 
 // moveTo empties the buffer into r. A nil order keeps the rows as they are.
 func (buf *buffer) moveTo(r *run, mem Memory, order []int32) (err error) {

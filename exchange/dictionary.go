@@ -35,6 +35,10 @@ type dictionary struct {
 	longest atomic.Int32
 }
 
+func (d *dictionary) snapshot() (entries []string, longest int) {
+	return *d.entries.Load(), int(d.longest.Load())
+}
+
 // addEntries sets codes[i], where it is negative, for each entry i of source that some rows have. It reports whether they all fit.
 func (x *Exchange) addEntries(column int, codes []int32, source *vector.Dictionary, rows []int32) bool {
 	all, d := &x.dictionaries, &x.dictionaries.columns[column]
@@ -42,7 +46,8 @@ func (x *Exchange) addEntries(column int, codes []int32, source *vector.Dictiona
 	defer all.mu.Unlock()
 	var entries []string
 	if d.codes == nil {
-		d.codes = map[string]int32{}
+		// So that a NULL, whose code is zero in a spilled block, holds the empty string.
+		d.codes, entries = map[string]int32{"": 0}, []string{""}
 	} else {
 		entries = *d.entries.Load()
 	}

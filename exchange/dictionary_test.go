@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -32,10 +33,12 @@ func TestCodedStringsComeBackAsTheyWent(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		last         []string
+		repeats      int
 		spill, coded bool
 	}{
 		"in other dictionaries": {last: []string{"c", "", "a", ""}, coded: true},
 		"spilled":               {last: []string{"c", "", "a", ""}, spill: true},
+		"spilled as codes":      {last: []string{"c", "", "a", ""}, repeats: 10, spill: true, coded: true},
 		"with a long entry":     {last: []string{fmt.Sprintf("%100s", "long"), "b", "a", ""}},
 		"with too many entries": {last: many},
 	} {
@@ -43,7 +46,7 @@ func TestCodedStringsComeBackAsTheyWent(t *testing.T) {
 			schema := arrow.NewSchema([]arrow.Field{{Name: "n", Type: int64Type}, {Name: "s", Type: textType, Nullable: true}}, nil)
 			x := newExchange(t, Options{Schema: schema, BufferBytes: 256 << 10, Disk: NewDisk([]string{t.TempDir()}, 0)})
 			first, want := codedBatch(0, []string{"a", "b", ""}, 1, 2, 0, 1)
-			last, more := codedBatch(len(want), c.last, vector.AllRows(len(c.last))...)
+			last, more := codedBatch(len(want), c.last, slices.Repeat(vector.AllRows(len(c.last)), 1+c.repeats)...)
 			w := x.NewWriter()
 			must(t, errors.Join(w.WriteBatch(first), w.WriteBatch(last), w.Close()))
 			if c.spill {

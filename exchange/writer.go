@@ -181,7 +181,7 @@ func (w *Writer) seal(i int) error {
 	}
 	for i, kind := range w.x.kinds {
 		if d := &w.x.dictionaries.columns[i]; kind != buf.columns[i].kind {
-			r.columns[i].entries, r.columns[i].longest = *d.entries.Load(), int(d.longest.Load())
+			r.columns[i].entries, r.columns[i].longest = d.snapshot()
 		}
 	}
 	return w.x.add(r)

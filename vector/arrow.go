@@ -178,7 +178,7 @@ func (v *Vector) unpack(id arrow.Type, packed []byte, size int) {
 func (b *Batch) ToRecord(schema *arrow.Schema, mem arrowmemory.Allocator) (arrow.RecordBatch, error) {
 	arrays := make([]arrow.Array, len(b.Columns))
 	for i, v := range b.Columns {
-		arr, err := v.toArrow(schema.Field(i).Type, mem)
+		arr, err := v.ToArrow(schema.Field(i).Type, mem)
 		if err != nil {
 			return nil, err
 		}
@@ -188,7 +188,8 @@ func (b *Batch) ToRecord(schema *arrow.Schema, mem arrowmemory.Allocator) (arrow
 	return array.NewRecordBatch(schema, arrays, int64(b.Rows)), nil
 }
 
-func (v *Vector) toArrow(dt arrow.DataType, mem arrowmemory.Allocator) (arrow.Array, error) {
+// ToArrow copies v into an array of a type.
+func (v *Vector) ToArrow(dt arrow.DataType, mem arrowmemory.Allocator) (arrow.Array, error) {
 	buffers := make([]*arrowmemory.Buffer, 1, 3)
 	allocate := func(size int) []byte {
 		buf := arrowmemory.NewResizableBuffer(mem)

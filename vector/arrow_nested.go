@@ -58,7 +58,7 @@ func (v *Vector) toArrowChildren(dt arrow.NestedType, mem arrowmemory.Allocator,
 		} else {
 			child.UnpackLists(t, values, memory.Cast[int32](allocate(4*(v.rows+1))))
 		}
-		arr, err := child.toArrow(field.Type, mem)
+		arr, err := child.ToArrow(field.Type, mem)
 		if err != nil {
 			return children, err
 		}
