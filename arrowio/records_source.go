@@ -162,12 +162,8 @@ func (c *recordsCursor) encode() (err error) {
 			}
 			c.record, c.firstRow = c.source.RecordBatch(), 0
 		}
-		var size uint64
-		for _, column := range c.record.Columns() {
-			size += column.Data().SizeInBytes()
-		}
 		all := c.record.NumRows()
-		end := min(c.firstRow+all/int64(min(size/pieceBytes+1, mostPieces))+1, all)
+		end := min(c.firstRow+all/min(vector.RecordBytes(c.record)/pieceBytes+1, mostPieces)+1, all)
 		piece := c.record.NewSlice(c.firstRow, end)
 		if w == nil {
 			w = ipc.NewWriter(&c.encoded, ipc.WithSchema(piece.Schema()))

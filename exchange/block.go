@@ -74,7 +74,7 @@ func (e *blockEncoder) encode() ([]byte, error) {
 		return nil, err
 	}
 	// LZ4 takes longer over rows that it cannot halve than a disk takes to write the difference.
-	if err = writer.Close(); triesLZ4 && 2*uint64(e.out.Len()) > sizeOf(rec) {
+	if err = writer.Close(); triesLZ4 && 2*int64(e.out.Len()) > vector.RecordBytes(rec) {
 		e.resting = restingBlocks
 	}
 	return e.out.Bytes(), err
@@ -118,13 +118,6 @@ func (e *blockEncoder) dictionaryArray(v *vector.Vector, valueType arrow.DataTyp
 	}
 	defer indices.Release()
 	return array.NewDictionaryArray(&arrow.DictionaryType{IndexType: indexType, ValueType: valueType}, indices, values), nil
-}
-
-func sizeOf(rec arrow.RecordBatch) (bytes uint64) {
-	for _, column := range rec.Columns() {
-		bytes += column.Data().SizeInBytes()
-	}
-	return bytes
 }
 
 var integerTypes = map[int]arrow.DataType{

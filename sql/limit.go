@@ -78,7 +78,7 @@ func (s *selectBinder) limitValue(tree ast.Expr, fallback, most *plan.Expr, mess
 	}
 	c := function.Calls{Err: err}
 	e = c.Of("coalesce", c.Cast(e, fallback.Type), fallback)
-	failure := c.Cast(c.Of("error", plan.Const(types.Varchar, types.Value{Str: message})), fallback.Type)
+	failure := c.Cast(c.Of("error", textConstant(message)), fallback.Type)
 	if c.Err != nil {
 		return nil, s.locate(c.Err)
 	}

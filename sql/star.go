@@ -254,7 +254,7 @@ func lambdaIn(tree ast.Expr) (lambda *ast.LambdaExpression) {
 // keepColumns returns the columns whose names pass a test. The context of the test gets each name as a constant.
 func (x exprBinder) keepColumns(entries []entry, test ast.Expr, context func(name entry) exprBinder) (kept []entry, _ error) {
 	for _, e := range entries {
-		y := context(entry{value: plan.Const(types.Varchar, types.Value{Str: e.name})})
+		y := context(entry{value: textConstant(e.name)})
 		y.noAggregatesIn = "a test of columns' names"
 		condition, err := y.condition(test)
 		if err != nil {

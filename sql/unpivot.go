@@ -10,7 +10,6 @@ import (
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/types"
 )
 
 // unpivot unnests, side by side, a list of the columns' names and lists of their values.
@@ -39,7 +38,7 @@ func (s *selectBinder) unpivot(input plan.Node, tree *ast.PivotRef) (plan.Node, 
 			if len(rows) == 1 {
 				label = cmp.Or(entry.Alias, label)
 			}
-			lists[0] = append(lists[0], plan.Const(types.Varchar, types.Value{Str: label}))
+			lists[0] = append(lists[0], textConstant(label))
 		}
 	}
 	if lists[0] == nil {

@@ -277,3 +277,11 @@ func (v *Vector) pack(id arrow.Type, packed []byte, size int) {
 		Narrow(packed, v.Ints, size)
 	}
 }
+
+// RecordBytes returns the size of a record's buffers.
+func RecordBytes(rec arrow.RecordBatch) (total int64) {
+	for _, column := range rec.Columns() {
+		total += int64(column.Data().SizeInBytes())
+	}
+	return total
+}

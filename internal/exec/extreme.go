@@ -157,7 +157,7 @@ type textExtreme struct {
 	text  memory.Arena
 	beats func(s, best string) bool
 
-	// triedIn holds, for each entry of dict, the group that it last competed in, plus one. Only LastLeast needs it to again.
+	// triedIn holds, for each entry of dict, the group that it last competed in, plus one. Only LastLeast lets an entry compete twice.
 	dict      *vector.Dictionary
 	triedIn   []int32
 	takesTies bool

@@ -132,11 +132,7 @@ func (o *orderedOutput) count(bytes int64) {
 
 // recordBytes counts the objects that describe a record as well, which are most of a tiny one.
 func recordBytes(rec arrow.RecordBatch) int64 {
-	total := 512 * (rec.NumCols() + 1)
-	for _, column := range rec.Columns() {
-		total += int64(column.Data().SizeInBytes())
-	}
-	return total
+	return 512*(rec.NumCols()+1) + vector.RecordBytes(rec)
 }
 
 // openOverflow returns a writer for the rest of a task's rows, which the pool may spill.
