@@ -31,7 +31,7 @@ func (e *Engine) newCatalog(ctx context.Context) *catalog {
 	c := &catalog{ctx: ctx, engine: e, memory: e.pool.NewAccount(), opened: map[string]*plan.Table{}}
 	c.temporaries.Dir = e.options.SpillDirs[0]
 	c.resources = arrowio.Resources{
-		Threads: e.budget.threads, Memory: c.memory, LimitBytes: e.budget.poolBytes, TempFile: c.temporaries.Create, TempDir: c.temporaries.Dir,
+		Threads: e.budget.Threads, Memory: c.memory, LimitBytes: e.budget.PoolBytes, TempFile: c.temporaries.Create, TempDir: c.temporaries.Dir,
 		Survey: e.admission.Survey,
 	}
 	return c

@@ -18,6 +18,9 @@ import (
 	"github.com/shufsql/shufsql/sql"
 )
 
+// writersShare is the part of the pool that all COPY statements together may reserve: a quarter.
+const writersShare = 4
+
 // copyTo runs COPY ... TO.
 func (x *execution) copyTo(command *sql.Copy) (err error) {
 	if !x.engine.options.AllowWrites {
@@ -26,7 +29,7 @@ func (x *execution) copyTo(command *sql.Copy) (err error) {
 	if command.Path, err = storage.WithHome(command.Path); err != nil {
 		return err
 	}
-	target, err := newCopyTarget(command, x.budget.threads)
+	target, err := newCopyTarget(command, x.budget.Threads)
 	if err == nil && target.appends {
 		err = arrowio.RefuseLog(x.ctx, command.Path)
 	}
@@ -63,7 +66,7 @@ func (x *execution) copyTo(command *sql.Copy) (err error) {
 // It waits while other copies hold all that they may, since a reservation cannot spill.
 func (x *execution) reserveFor(output *arrowio.Output) (release func(), err error) {
 	e := x.engine
-	output.HeapBytes = min(output.MaxHeapBytes(), e.budget.poolBytes/writersShare)
+	output.HeapBytes = min(output.MaxHeapBytes(), e.budget.PoolBytes/writersShare)
 	if err := e.writers.Acquire(x.ctx, output.HeapBytes); err != nil {
 		return nil, cmp.Or(context.Cause(x.ctx), err)
 	}
@@ -72,7 +75,7 @@ func (x *execution) reserveFor(output *arrowio.Output) (release func(), err erro
 		e.writers.Release(output.HeapBytes)
 		return nil, err
 	}
-	x.budget = x.budget.withPool(x.budget.poolBytes - output.HeapBytes)
+	x.budget = x.budget.WithPool(x.budget.PoolBytes - output.HeapBytes)
 	return func() {
 		unreserve()
 		e.writers.Release(output.HeapBytes)
@@ -83,7 +86,7 @@ func (x *execution) writeFolder(command *sql.Copy, target *copyTarget, produce f
 	disk := x.newDisk()
 	w := &folder.Writer{
 		Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Adaptive: x.adaptive(),
-		Storage: temp.Storage{Pool: x.engine.pool, Disk: disk, BufferBytes: x.budget.bufferBytes},
+		Storage: temp.Storage{Pool: x.engine.pool, Disk: disk, BufferBytes: x.budget.BufferBytes},
 		Stage:   profile.Stage{Operators: []string{"Write " + command.Path}, Tasks: []profile.Task{}, Decisions: []profile.Decision{}},
 	}
 	followFileHints(command.Query.Hints, w)

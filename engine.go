@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/shufsql/shufsql/exchange"
@@ -56,13 +55,16 @@ type Options struct {
 	AllowWrites bool
 	// AllowRaisingLimits lets SET raise spill_max_bytes over what Settings or Set made it.
 	AllowRaisingLimits bool
+
+	// Cluster, if it is set, runs the queries on other machines. Package cluster makes one.
+	Cluster Cluster
 }
 
 // An Engine holds tables, functions and memory, and runs statements in a session of its own. It is safe for concurrent use.
 type Engine struct {
 	session
 	options   Options
-	budget    budget
+	budget    sched.Budget
 	pool      *memory.Pool
 	admission *sched.Admission
 	writers   *semaphore.Weighted // bytes that COPY may reserve
@@ -104,11 +106,9 @@ func Open(options Options) (*Engine, error) {
 	if options.Threads == 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
-	switch {
-	case options.Threads < 0:
-		return nil, fmt.Errorf("%w: the number of threads cannot be negative", ErrSetting)
-	case options.MemoryLimit < minMemoryBytes:
-		return nil, fmt.Errorf("%w: the memory limit must be at least %s", ErrSetting, humanize.IBytes(minMemoryBytes))
+	budget, err := sched.Divide(options.MemoryLimit, options.Threads)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSetting, err)
 	}
 	if err := options.Dialect.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSetting, err)
@@ -116,22 +116,21 @@ func Open(options Options) (*Engine, error) {
 	if options.SpillDirs = slices.Clone(options.SpillDirs); len(options.SpillDirs) == 0 {
 		options.SpillDirs = []string{storage.DefaultSpillDir()}
 	}
-	e := &Engine{options: options, budget: divide(options.MemoryLimit, options.Threads)}
+	e := &Engine{options: options, budget: budget}
 	e.engine = e
-	e.pool = memory.NewPool(e.budget.poolBytes)
-	e.admission = sched.NewAdmission(e.pool, e.budget.threads)
-	e.writers = semaphore.NewWeighted(e.budget.poolBytes / writersShare)
+	e.pool = memory.NewPool(e.budget.PoolBytes)
+	e.admission = sched.NewAdmission(e.pool, e.budget.Threads)
+	e.writers = semaphore.NewWeighted(e.budget.PoolBytes / writersShare)
 	for _, key := range slices.Sorted(maps.Keys(options.Settings)) {
 		if err := e.Set(key, options.Settings[key]); err != nil {
 			return nil, err
 		}
 	}
-	var err error
 	if e.sandbox, err = storage.OpenSandbox(options.AllowDirs); err != nil {
 		return nil, fmt.Errorf("%w: AllowDirs: %w", ErrSetting, err)
 	}
 	e.initial, e.tables.byName, e.definitions.byName = e.hosts, map[string]registration{}, map[string]object{}
-	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.initial.maxSpillBytes), BufferBytes: e.budget.insertBytes()}
+	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.initial.maxSpillBytes), BufferBytes: e.budget.InsertBytes()}
 	e.closing, e.close = context.WithCancelCause(context.Background())
 	return e, nil
 }

@@ -34,7 +34,7 @@ type execution struct {
 	cancel    context.CancelCauseFunc
 	unwatch   func() bool // the engine's closing
 	settings  settings
-	budget    budget
+	budget    sched.Budget
 	names     *namespace
 
 	gauges       *gauges
@@ -157,6 +157,9 @@ func (x *execution) perform(command sql.Command) error {
 // query plans and runs a query.
 func (x *execution) query(query *sql.Query, yield sink) (err error) {
 	root := planner.Plan(query.Root, query.IDs)
+	if x.engine.options.Cluster != nil {
+		return x.submit(root, query, yield)
+	}
 	// The workers of several queries can each take more than their share. Rather than fail, one starts again with all shares.
 	const mostAttempts = 3
 	for attempt, again := 1, true; again; attempt++ {
@@ -210,13 +213,13 @@ func (x *execution) prepare(columns int) (*exec.Env, sched.Config) {
 	b, adaptive := x.budget, x.adaptive()
 	env := &exec.Env{
 		Config: exec.Config{
-			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.taskBytes, BufferBytes: b.bufferBytes,
+			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.TaskBytes, BufferBytes: b.BufferBytes,
 			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(adaptive.Disabled, aqe.CombineRule),
 		},
 		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: x.newDisk(), Tables: x.names.tables, RowsRead: &x.gauges.rowsRead,
 	}
 	return env, sched.Config{
-		Adaptive: adaptive, Admission: e.admission, Meter: &x.gauges.stages, Threads: b.threads, ResultBytes: b.resultBytes, RoundTrip: s.roundTrip,
+		Adaptive: adaptive, Admission: e.admission, Meter: &x.gauges.stages, Threads: b.Threads, ResultBytes: b.ResultBytes, RoundTrip: s.roundTrip,
 	}
 }
 
@@ -227,7 +230,7 @@ func (x *execution) newDisk() *exchange.Disk {
 func (x *execution) adaptive() aqe.Settings {
 	s, b := x.settings, x.budget
 	return aqe.Settings{
-		Disabled: s.disabled(), Parallelism: cmp.Or(s.parallelism, b.threads), MemoryBytes: b.poolBytes, TaskBytes: b.taskBytes,
+		Disabled: s.disabled(), Parallelism: cmp.Or(s.parallelism, b.Threads), MemoryBytes: b.PoolBytes, TaskBytes: b.TaskBytes,
 		Partitions: s.partitions, ForceSplit: s.forceSplit,
 	}
 }

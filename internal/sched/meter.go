@@ -15,6 +15,13 @@ func (m *Meter) Read() (stage, tasksDone, tasks int) {
 	return m.stage, m.tasksDone, m.tasks
 }
 
+// Set reports on stages that run elsewhere.
+func (m *Meter) Set(stage, tasksDone, tasks int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.stage, m.tasksDone, m.tasks = stage, tasksDone, tasks
+}
+
 func (m *Meter) beginStage(tasks int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
