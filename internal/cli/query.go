@@ -131,7 +131,7 @@ func (q *query) checkAccounts() error {
 		}
 		taken = append(taken, filepath.Clean(path))
 	}
-	return nil
+	return cmp.Or(profileAccount.check(q.profilePath), reportAccount.check(q.reportPath))
 }
 
 // writeAccounts writes the profile and the report, if they were asked for.
@@ -143,7 +143,7 @@ func (q *query) writeAccounts(latest report.Query, failure error) (err error) {
 		latest = latest.Redacted()
 	}
 	if q.profilePath != "" {
-		err = arrowio.WriteFile(q.profilePath, func(w io.Writer) error {
+		err = profileAccount.write(q.profilePath, func(w io.Writer) error {
 			encoder := json.NewEncoder(w)
 			encoder.SetEscapeHTML(false)
 			encoder.SetIndent("", " ")
@@ -151,7 +151,7 @@ func (q *query) writeAccounts(latest report.Query, failure error) (err error) {
 		})
 	}
 	if q.reportPath != "" {
-		err = errors.Join(err, arrowio.WriteFile(q.reportPath, latest.Write))
+		err = errors.Join(err, reportAccount.write(q.reportPath, latest.Write))
 	}
 	return err
 }

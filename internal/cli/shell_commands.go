@@ -84,5 +84,5 @@ func (s *shell) writeReport(path string) error {
 	case s.latest.SQL == "":
 		return errors.New("no query has run yet")
 	}
-	return arrowio.WriteFile(path, s.latest.Write)
+	return reportAccount.write(path, s.latest.Write)
 }
