@@ -12,26 +12,29 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
+// csvAsPeopleSaveIt is one table in many spellings.
+var csvAsPeopleSaveIt = map[string]string{
+	"clean":              "id,name,day,amount\n1,Zoë,2024-01-02,1234.5\n2,Li,2024-03-25,-7.25\n",
+	"no final line end":  "id,name,day,amount\n1,Zoë,2024-01-02,1234.5\n2,Li,2024-03-25,-7.25",
+	"mixed line ends":    "id,name,day,amount\r1,Zoë,2024-01-02,1234.5\r\n2,Li,2024-03-25,-7.25\n",
+	"blank lines":        "\nid,name,day,amount\n\n1,Zoë,2024-01-02,1234.5\n  \n2,Li,2024-03-25,-7.25\n\n",
+	"empty rows":         "id,name,day,amount\r\n,,,\r\n1,Zoë,2024-01-02,1234.5\r\n2,Li,2024-03-25,-7.25\r\n,,,\r\n",
+	"quotes":             `"id","name","day","amount"` + "\n" + `"1","Zoë","2024-01-02","1,234.5"` + "\n" + `"2","Li","2024-03-25","-7.25"`,
+	"German":             "\uFEFFid;name;day;amount\r\n1;Zoë;02.01.2024;1.234,5\r\n2;Li;25.03.2024;-7,25\r\n",
+	"French":             "id\tname\tday\tamount\n1\tZoë\t02/01/2024\t1\u202f234,5\n2\tLi\t25/03/2024\t-7,25\n",
+	"American":           "id|name|day|amount\n1|Zoë|1/2/24|1234.5\n2|Li|3/25/24|-7.25\n",
+	"months' names":      "id,name,day,amount\n1,Zoë,2-Jan-2024,1.2345E3\n2,Li,\"March 25, 2024\",-7.25\n",
+	"title":              "Sales, first quarter\n\nid,name,day,amount\n1,Zoë,2024/01/02,1234.5\n2,Li,2024/03/25,-7.25\n",
+	"title in a sheet":   "Sales,,,\nExported,2024-04-01,,\n,,,\nid,name,day,amount\n1,Zoë,2024-01-02,1234.5\n2,Li,2024-03-25,-7.25\n",
+	"line for Excel":     "sep=:\nid:name:day:amount\n1:Zoë:2024-01-02:1234.5\n2:Li:2024-03-25:-7.25\n",
+	"spaces after":       "id, name, day, amount\n1, \"Zoë\", 2024-01-02, 1234.5\n2, Li, 2024-03-25, -7.25\n",
+	"aligned":            "id ,name ,day        ,amount\n1  ,Zoë  ,2024-01-02 ,1234.5\n2  ,Li   ,2024-03-25 , -7.25\n",
+	"trailing delimiter": "id,name,day,amount,\n1,Zoë,2024-01-02,1234.5,\n2,Li,2024-03-25,-7.25,,\n",
+}
+
 func TestCSVAsPeopleSaveIt(t *testing.T) {
 	var cases []textCase
-	for name, text := range map[string]string{
-		"clean":              "id,name,day,amount\n1,Zoë,2024-01-02,1234.5\n2,Li,2024-03-25,-7.25\n",
-		"no final line end":  "id,name,day,amount\n1,Zoë,2024-01-02,1234.5\n2,Li,2024-03-25,-7.25",
-		"mixed line ends":    "id,name,day,amount\r1,Zoë,2024-01-02,1234.5\r\n2,Li,2024-03-25,-7.25\n",
-		"blank lines":        "\nid,name,day,amount\n\n1,Zoë,2024-01-02,1234.5\n  \n2,Li,2024-03-25,-7.25\n\n",
-		"empty rows":         "id,name,day,amount\r\n,,,\r\n1,Zoë,2024-01-02,1234.5\r\n2,Li,2024-03-25,-7.25\r\n,,,\r\n",
-		"quotes":             `"id","name","day","amount"` + "\n" + `"1","Zoë","2024-01-02","1,234.5"` + "\n" + `"2","Li","2024-03-25","-7.25"`,
-		"German":             "\uFEFFid;name;day;amount\r\n1;Zoë;02.01.2024;1.234,5\r\n2;Li;25.03.2024;-7,25\r\n",
-		"French":             "id\tname\tday\tamount\n1\tZoë\t02/01/2024\t1\u202f234,5\n2\tLi\t25/03/2024\t-7,25\n",
-		"American":           "id|name|day|amount\n1|Zoë|1/2/24|1234.5\n2|Li|3/25/24|-7.25\n",
-		"months' names":      "id,name,day,amount\n1,Zoë,2-Jan-2024,1.2345E3\n2,Li,\"March 25, 2024\",-7.25\n",
-		"title":              "Sales, first quarter\n\nid,name,day,amount\n1,Zoë,2024/01/02,1234.5\n2,Li,2024/03/25,-7.25\n",
-		"title in a sheet":   "Sales,,,\nExported,2024-04-01,,\n,,,\nid,name,day,amount\n1,Zoë,2024-01-02,1234.5\n2,Li,2024-03-25,-7.25\n",
-		"line for Excel":     "sep=:\nid:name:day:amount\n1:Zoë:2024-01-02:1234.5\n2:Li:2024-03-25:-7.25\n",
-		"spaces after":       "id, name, day, amount\n1, \"Zoë\", 2024-01-02, 1234.5\n2, Li, 2024-03-25, -7.25\n",
-		"aligned":            "id ,name ,day        ,amount\n1  ,Zoë  ,2024-01-02 ,1234.5\n2  ,Li   ,2024-03-25 , -7.25\n",
-		"trailing delimiter": "id,name,day,amount,\n1,Zoë,2024-01-02,1234.5,\n2,Li,2024-03-25,-7.25,,\n",
-	} {
+	for name, text := range csvAsPeopleSaveIt {
 		cases = append(cases, textCase{name: name, text: text, want: "id BIGINT|name VARCHAR|day DATE|amount DOUBLE / 1|Zoë|2024-01-02|1234.5 / 2|Li|2024-03-25|-7.25"})
 	}
 	checkTextCases(t, plan.CSV, cases)
