@@ -29,9 +29,9 @@ type catalog struct {
 
 func (e *Engine) newCatalog(ctx context.Context) *catalog {
 	c := &catalog{ctx: ctx, engine: e, memory: e.pool.NewAccount(), opened: map[string]*plan.Table{}}
-	c.temporaries.Dir = e.options.SpillDirs[0]
+	c.temporaries.Dirs = e.options.SpillDirs
 	c.resources = arrowio.Resources{
-		Threads: e.budget.Threads, Memory: c.memory, LimitBytes: e.budget.PoolBytes, TempFile: c.temporaries.Create, TempDir: c.temporaries.Dir,
+		Threads: e.budget.Threads, Memory: c.memory, LimitBytes: e.budget.PoolBytes, TempFile: c.temporaries.Create, TempDirs: c.temporaries.Dirs,
 		Survey: e.admission.Survey,
 	}
 	return c

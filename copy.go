@@ -14,6 +14,7 @@ import (
 	"github.com/shufsql/shufsql/internal/folder"
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/internal/temp"
+	"github.com/shufsql/shufsql/internal/vfs"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/sql"
 )
@@ -23,10 +24,8 @@ const writersShare = 4
 
 // copyTo runs COPY ... TO.
 func (x *execution) copyTo(command *sql.Copy) (err error) {
-	if !x.engine.options.AllowWrites {
-		return fmt.Errorf("writing %q is %w: SQL may write files only with the option AllowWrites", command.Path, ErrNotAllowed)
-	}
-	if command.Path, err = storage.WithHome(command.Path); err != nil {
+	fsys, err := x.engine.writableFor(command)
+	if err != nil {
 		return err
 	}
 	target, err := newCopyTarget(command, x.budget.Threads)
@@ -50,9 +49,9 @@ func (x *execution) copyTo(command *sql.Copy) (err error) {
 	}
 	start := time.Now()
 	if target.isFolder {
-		err = x.writeFolder(command, target, produce)
+		err = x.writeFolder(fsys, command, target, produce)
 	} else {
-		err = arrowio.WriteFile(command.Path, func(w io.Writer) error {
+		err = arrowio.WriteFileIn(fsys, command.Path, func(w io.Writer) error {
 			return target.output.Write(w, arrowio.Rows{Schema: exec.Schema(command.Query.Root.Columns()), Each: produce})
 		})
 	}
@@ -60,6 +59,18 @@ func (x *execution) copyTo(command *sql.Copy) (err error) {
 		x.rowsAffected = rows
 	}
 	return err
+}
+
+// writableFor returns the file system through which a COPY may write, and expands its path.
+func (e *Engine) writableFor(command *sql.Copy) (_ vfs.FS, err error) {
+	switch o := e.options; {
+	case !o.AllowWrites:
+		return nil, fmt.Errorf("writing %q is %w: SQL may write files only with the option AllowWrites", command.Path, ErrNotAllowed)
+	case len(o.AllowDirs) > 0 && !o.AllowAnyPath:
+		return e.sandbox.Writable(command.Path)
+	}
+	command.Path, err = storage.WithHome(command.Path)
+	return e.fs, err
 }
 
 // reserveFor takes an output's buffers out of the pool, and out of what the statement's query plans with.
@@ -82,10 +93,10 @@ func (x *execution) reserveFor(output *arrowio.Output) (release func(), err erro
 	}, nil
 }
 
-func (x *execution) writeFolder(command *sql.Copy, target *copyTarget, produce func(sink) error) error {
+func (x *execution) writeFolder(fsys vfs.FS, command *sql.Copy, target *copyTarget, produce func(sink) error) error {
 	disk := x.newDisk()
 	w := &folder.Writer{
-		Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Adaptive: x.adaptive(),
+		FS: fsys, Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Adaptive: x.adaptive(),
 		Storage: temp.Storage{Pool: x.engine.pool, Disk: disk, BufferBytes: x.budget.BufferBytes},
 		Stage:   profile.Stage{Operators: []string{"Write " + command.Path}, Tasks: []profile.Task{}, Decisions: []profile.Decision{}},
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/shufsql/shufsql/internal/sched"
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/internal/temp"
+	"github.com/shufsql/shufsql/internal/vfs"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/sql"
 )
@@ -38,8 +39,8 @@ type Options struct {
 	MemoryLimit int64
 	// Threads is how many tasks run at once. The default is GOMAXPROCS. A small limit may allow fewer.
 	Threads int
-	// SpillDirs are used in turn for temporary files. The default is the system's temporary folder, or if that is
-	// in memory (tmpfs), /var/tmp or the user's cache folder.
+	// SpillDirs are used in turn for temporary files, and one that fails is passed over. The default is the system's
+	// temporary folder, or if that is in memory (tmpfs), /var/tmp or the user's cache folder.
 	SpillDirs []string
 	// Settings are applied as by Set.
 	Settings map[string]string
@@ -51,7 +52,8 @@ type Options struct {
 	AllowDirs []string
 	// AllowAnyPath lets SQL name any file or URL that the process can read.
 	AllowAnyPath bool
-	// AllowWrites lets COPY write wherever the process may. Otherwise the engine writes only in its spill folders.
+	// AllowWrites lets COPY write files: within AllowDirs if those are given and AllowAnyPath is not, and otherwise
+	// wherever the process may. Without it the engine writes only in its spill folders.
 	AllowWrites bool
 	// AllowRaisingLimits lets SET raise spill_max_bytes over what Settings or Set made it.
 	AllowRaisingLimits bool
@@ -70,6 +72,7 @@ type Engine struct {
 	writers   *semaphore.Weighted // bytes that COPY may reserve
 
 	sandbox *storage.Sandbox
+	fs      vfs.FS   // of spills and outputs; only tests set it
 	initial settings // from the options
 
 	tables      registry
@@ -130,9 +133,21 @@ func Open(options Options) (*Engine, error) {
 		return nil, fmt.Errorf("%w: AllowDirs: %w", ErrSetting, err)
 	}
 	e.initial, e.tables.byName, e.definitions.byName = e.hosts, map[string]registration{}, map[string]object{}
-	e.storage = temp.Storage{Pool: e.pool, Disk: exchange.NewDisk(options.SpillDirs, e.initial.maxSpillBytes), BufferBytes: e.budget.InsertBytes()}
+	e.storage = temp.Storage{Pool: e.pool, Disk: e.newDisk(e.initial.maxSpillBytes), BufferBytes: e.budget.InsertBytes()}
 	e.closing, e.close = context.WithCancelCause(context.Background())
+	// Listing a crowded temporary folder need not delay the first statement.
+	e.running.Go(func() {
+		for _, dir := range options.SpillDirs {
+			exchange.RemoveAbandoned(dir)
+		}
+	})
 	return e, nil
+}
+
+func (e *Engine) newDisk(maxBytes int64) *exchange.Disk {
+	disk := exchange.NewDisk(e.options.SpillDirs, maxBytes)
+	disk.Fault = e.fs
+	return disk
 }
 
 // Close stops the running queries, waits for them, and frees the engine's memory and temporary tables.

@@ -224,7 +224,7 @@ func (x *execution) prepare(columns int) (*exec.Env, sched.Config) {
 }
 
 func (x *execution) newDisk() *exchange.Disk {
-	return x.gauges.follow(exchange.NewDisk(x.engine.options.SpillDirs, x.settings.maxSpillBytes))
+	return x.gauges.follow(x.engine.newDisk(x.settings.maxSpillBytes))
 }
 
 func (x *execution) adaptive() aqe.Settings {

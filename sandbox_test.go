@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,34 @@ func TestSQLStaysWithinAllowedFolders(t *testing.T) {
 				t.Errorf("%s(%s): the error is %v, want one that names the option", from, path, err)
 			}
 		}
+	}
+}
+
+func TestWritesStayWithinAllowedFolders(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, errors.Join(os.MkdirAll("open/table", 0o700), os.MkdirAll("closed/sub", 0o700), os.WriteFile("closed/kept.csv", []byte("kept"), 0o600)))
+	for link, target := range map[string]string{"way": "open", "open/out": "../closed/sub", "open/link.csv": "../closed/kept.csv", "open/table/p=1": "../../closed/sub"} {
+		if err := os.Symlink(target, link); err != nil {
+			t.Skip(err)
+		}
+	}
+	engine, err := shufsql.Open(shufsql.Options{AllowDirs: []string{"way"}, AllowWrites: true})
+	must(t, err)
+	defer func() { must(t, engine.Close()) }()
+	before := contents(t, "closed")
+	for target, allowed := range map[string]bool{
+		"'way/a.csv'": true, "'way/parts' (PARTITION_BY (p, q), OVERWRITE)": true,
+		"'closed/kept.csv'": false, "'closed/absent/a.csv'": false, "'way/../closed/a.csv'": false, "'way/link.csv'": false, "'way/out/a.csv'": false,
+		"'way/out/../a.csv'": false, "'way/out/../kept.csv'": false, "'way/out/../sub/' (OVERWRITE)": false, "'way/' (OVERWRITE)": false,
+		"'way/table' (PARTITION_BY p, APPEND)": false, "'~/a.csv'": false, "'" + os.DevNull + "'": false,
+	} {
+		_, err := engine.Exec(t.Context(), "COPY (SELECT 1 AS p, 2 AS q, 3 AS v) TO "+target)
+		if allowed && err != nil || !allowed && (!errors.Is(err, shufsql.ErrNotAllowed) || !strings.Contains(err.Error(), "AllowDirs")) {
+			t.Errorf("%s: the error is %v", target, err)
+		}
+	}
+	if after := contents(t, "closed"); !slices.Equal(after, before) {
+		t.Errorf("the folder outside holds %v, and held %v", after, before)
 	}
 }
 

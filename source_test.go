@@ -103,7 +103,7 @@ func TestRecordsLargerThanMemory(t *testing.T) {
 	if rows, err := shufsql.Collect[int](running, nil); err != nil || rows[0] != 70000 {
 		t.Errorf("got %v, %v", rows, err)
 	}
-	if left, _ := filepath.Glob(filepath.Join(h.spillDir, "*", "*")); len(left) > 0 || h.PoolBytes() != 0 {
+	if left, _ := filepath.Glob(filepath.Join(h.spillDir, "*", "*.segment*")); len(left) > 0 || h.PoolBytes() != 0 {
 		t.Errorf("%v and %d bytes are left", left, h.PoolBytes())
 	}
 }

@@ -84,7 +84,7 @@ func (f *finder) file(stores *storage.Stores, path string, resources Resources) 
 		return f.store.File(f.ctx, path)
 	}
 	if path == "-" || path == "/dev/stdin" {
-		return storage.Stdin(f.ctx, resources.TempDir)
+		return storage.Stdin(f.ctx, resources.TempDirs)
 	}
 	if f.store, err = stores.Of(f.ctx, path); err != nil {
 		return nil, err

@@ -21,9 +21,9 @@ type Resources struct {
 	Memory  memory.Allocator
 	// LimitBytes is the most that the statement can hold.
 	LimitBytes int64
-	// TempFile returns an empty file in TempDir, which the caller neither closes nor removes.
+	// TempFile returns an empty file in one of TempDirs, which the caller neither closes nor removes.
 	TempFile func() (*os.File, error)
-	TempDir  string
+	TempDirs []string
 	// Survey, if it is set, runs the opening of files other than Parquet, which takes memory on every thread.
 	Survey func(ctx context.Context, open func() error) error
 	// Store, if it is set, is where every path leads. Otherwise one may be any file, pipe or URL.
@@ -63,7 +63,7 @@ func OpenFiles(ctx context.Context, name string, request plan.Files, likely plan
 	s.opener = &parquet.Opener{Memory: resources.Memory, KeptBytes: resources.LimitBytes / 64, BinaryAsString: s.options.binaryAsString}
 	if request.Describe != "" {
 		s.Fields, s.Source = describeParquet(s.opener, s.all, request.Describe)
-		s.Rows = s.rows()
+		s.Rows, s.settled = s.rows(), true
 		return s, nil
 	}
 	if s.partitions, err = hiveColumns(s.all, s.options.hive); err != nil {

@@ -167,7 +167,7 @@ func (r *blockReader) load(x *Exchange, b spilledBlock) (err error) {
 		r.columns, r.nulls = make([]packedColumn, len(x.kinds)), make([][]bool, len(x.kinds))
 	}
 	data := vector.Sized(&r.data, int(b.block.Bytes))
-	if err := b.read(data); err != nil {
+	if err := b.read(x.opts.Disk, data); err != nil {
 		return err
 	}
 	if r.stream, err = ipc.NewReader(bytes.NewReader(data), ipc.WithAllocator(r.mem)); err != nil {

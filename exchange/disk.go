@@ -1,15 +1,21 @@
 package exchange
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/shufsql/shufsql/internal/vfs"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // ErrDiskLimit is wrapped by the error for a spill that would pass a Disk's limit.
@@ -18,12 +24,18 @@ var ErrDiskLimit = errors.New("spill limit reached")
 // A Disk is the space that exchanges spill to: a private folder, made on first use, in each of
 // some directories. It is safe for concurrent use.
 type Disk struct {
+	// Fault, if it is set before the disk is used, may fail any operation on a file before it is done.
+	// They are mkdir, create, write, close, rename, open and read.
+	Fault func(op, path string) error
+
 	dirs                    []string
 	maxBytes                int64
 	usedBytes, writtenBytes atomic.Int64
 
 	mu      sync.Mutex
-	folders []string // one for each of dirs, or ""
+	folders []*folder // for each of dirs, or nil
+	failing []bool    // likewise
+	turn    int       // the directory after the one that was last chosen
 	created int
 }
 
@@ -33,48 +45,76 @@ func NewDisk(dirs []string, maxBytes int64) *Disk {
 	if len(dirs) == 0 {
 		dirs = []string{os.TempDir()}
 	}
-	return &Disk{dirs: dirs, maxBytes: maxBytes, folders: make([]string, len(dirs))}
+	return &Disk{dirs: dirs, maxBytes: maxBytes, folders: make([]*folder, len(dirs)), failing: make([]bool, len(dirs))}
 }
 
-func (d *Disk) nextPath() (path string, err error) {
+func (d *Disk) fs() vfs.FS { return d.Fault }
+
+// create makes a file that appears whole or not at all. If a directory fails, write is called again for the next.
+func (d *Disk) create(write func(io.Writer) error) (path string, fileBytes int64, err error) {
+	var failures error
+	for _, dir := range d.candidates() {
+		path, fileBytes, err = d.createIn(dir, write)
+		if errors.Is(err, ErrDiskLimit) {
+			return "", 0, err
+		}
+		d.mu.Lock()
+		d.failing[dir] = err != nil
+		d.mu.Unlock()
+		if err == nil {
+			d.writtenBytes.Add(fileBytes)
+			return path, fileBytes, nil
+		}
+		if err = fmt.Errorf("spilling to %s: %w", d.dirs[dir], err); failures != nil {
+			err = fmt.Errorf("%w; %w", failures, err)
+		}
+		failures = err
+	}
+	return "", 0, fmt.Errorf("%w; free some space or choose another --spill-dir", failures)
+}
+
+// candidates returns the directories in turn. Those that have failed come last, since space may have been freed since.
+func (d *Disk) candidates() []int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	i := d.created % len(d.dirs)
-	d.created++
-	if d.folders[i] == "" {
-		if err := os.MkdirAll(d.dirs[i], 0o700); err != nil {
-			return "", err
-		}
-		if d.folders[i], err = os.MkdirTemp(d.dirs[i], "shufsql-"); err != nil {
+	dirs := make([]int, len(d.dirs))
+	for i := range dirs {
+		dirs[i] = (d.turn + i) % len(dirs)
+	}
+	slices.SortStableFunc(dirs, func(a, b int) int { return vector.Bit(d.failing[a]) - vector.Bit(d.failing[b]) })
+	d.turn = dirs[0] + 1
+	return dirs
+}
+
+func (d *Disk) nextPath(dir int) (path string, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.folders[dir] == nil {
+		if d.folders[dir], err = newFolder(d.fs(), d.dirs[dir]); err != nil {
 			return "", err
 		}
 	}
-	return filepath.Join(d.folders[i], fmt.Sprintf("%d.segment", d.created)), nil
+	d.created++
+	return filepath.Join(d.folders[dir].path, fmt.Sprintf("%d.segment", d.created)), nil
 }
 
-// create makes a file that appears whole or not at all.
-func (d *Disk) create(write func(io.Writer) error) (path string, fileBytes int64, err error) {
-	defer func() {
-		if err != nil && !errors.Is(err, ErrDiskLimit) {
-			err = fmt.Errorf("spilling to disk: %w; free some space or choose another --spill-dir", err)
-		}
-	}()
-	if path, err = d.nextPath(); err != nil {
+func (d *Disk) createIn(dir int, write func(io.Writer) error) (path string, fileBytes int64, err error) {
+	if path, err = d.nextPath(dir); err != nil {
 		return "", 0, err
 	}
 	partial := path + ".partial"
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := d.fs().Create(partial, 0o600)
 	if err != nil {
 		return "", 0, err
 	}
 	out := &meteredFile{disk: d, file: file}
-	if err = errors.Join(write(out), file.Close()); err == nil {
-		err = os.Rename(partial, path)
+	if err = cmp.Or(write(out), file.Close()); err == nil {
+		err = d.fs().Rename(partial, path)
 	}
 	if err != nil {
-		return "", 0, errors.Join(err, d.remove(partial, out.bytes))
+		_ = d.remove(partial, out.bytes) // Close tries again
+		return "", 0, err
 	}
-	d.writtenBytes.Add(out.bytes)
 	return path, out.bytes, nil
 }
 
@@ -92,8 +132,8 @@ func (d *Disk) Close() error {
 	defer d.mu.Unlock()
 	var errs []error
 	for _, folder := range d.folders {
-		if folder != "" {
-			errs = append(errs, os.RemoveAll(folder))
+		if folder != nil {
+			errs = append(errs, folder.remove())
 		}
 	}
 	clear(d.folders)
@@ -102,7 +142,7 @@ func (d *Disk) Close() error {
 
 type meteredFile struct {
 	disk  *Disk
-	file  *os.File
+	file  io.Writer
 	bytes int64
 }
 
@@ -110,7 +150,7 @@ func (f *meteredFile) Write(data []byte) (int, error) {
 	f.bytes += int64(len(data))
 	if used, limit := f.disk.usedBytes.Add(int64(len(data))), f.disk.maxBytes; limit > 0 && used > limit {
 		return 0, fmt.Errorf("%w: over %s in %s; raise spill_max_bytes or the memory limit",
-			ErrDiskLimit, humanize.IBytes(uint64(limit)), filepath.Dir(filepath.Dir(f.file.Name())))
+			ErrDiskLimit, humanize.IBytes(uint64(limit)), strings.Join(f.disk.dirs, " and "))
 	}
 	return f.file.Write(data)
 }

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -69,6 +68,7 @@ func (x *Exchange) writeSegment(runs []*run, skip []bool) (*segment, error) {
 	seg := &segment{starts: make([]int32, x.partitions+1)}
 	var err error
 	seg.path, seg.fileBytes, err = x.opts.Disk.create(func(file io.Writer) error {
+		seg.blocks, seg.textBytes = nil, nil // of an attempt in another directory
 		out := bufio.NewWriterSize(timedWriter{file, &x.costs.write}, 256<<10)
 		if err := x.writeBlocks(out, seg, runs, skip); err != nil {
 			return err
@@ -140,17 +140,18 @@ func (w timedWriter) Write(data []byte) (int, error) {
 
 // read fills data with a block's bytes and verifies them. The file is open only meanwhile,
 // so any number of segments can be read at once.
-func (b spilledBlock) read(data []byte) error {
-	file, err := os.Open(b.segment.path)
-	if err != nil {
-		return fmt.Errorf("reading back a spill: %w", err)
+func (b spilledBlock) read(disk *Disk, data []byte) error {
+	file, err := disk.fs().Open(b.segment.path)
+	if err == nil {
+		_, err = file.ReadAt(data, b.block.Offset)
+		_ = file.Close() // it was only read
 	}
-	defer file.Close()
-	_, err = file.ReadAt(data, b.block.Offset)
 	if errors.Is(err, io.EOF) || err == nil && xxh3.Hash(data) != b.block.Checksum {
 		return fmt.Errorf("%s: %w: the block at byte %d fails its checksum", b.segment.path, ErrCorrupt, b.block.Offset)
+	} else if err != nil {
+		return fmt.Errorf("reading back a spill: %w", err)
 	}
-	return err
+	return nil
 }
 
 // ReadIndex returns the blocks of a segment file of the given size.
@@ -175,6 +176,15 @@ func ReadIndex(file io.ReaderAt, fileBytes int64) ([]Block, error) {
 		return nil, fmt.Errorf("%w: the index fails its checksum", ErrCorrupt)
 	}
 	blocks := make([]Block, count)
-	_, err := binary.Decode(index, binary.LittleEndian, blocks)
-	return blocks, err
+	if _, err := binary.Decode(index, binary.LittleEndian, blocks); err != nil {
+		return nil, err
+	}
+	var last Block
+	for _, b := range blocks {
+		if b.Offset != last.Offset+last.Bytes || b.Bytes <= 0 || b.Bytes > start-b.Offset || b.Rows == 0 || b.Partition < last.Partition {
+			return nil, fmt.Errorf("%w: the index does not match the blocks", ErrCorrupt)
+		}
+		last = b
+	}
+	return blocks, nil
 }

@@ -41,7 +41,7 @@ func newRig(t rapid.TB, dir string, limitBytes int64, opts Options) *rig {
 }
 
 func (r *rig) files() []string {
-	files, err := filepath.Glob(filepath.Join(r.dir, "*", "*"))
+	files, err := filepath.Glob(filepath.Join(r.dir, "*", "*.segment*"))
 	must(r.t, err)
 	return files
 }

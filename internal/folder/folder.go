@@ -24,6 +24,7 @@ import (
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/internal/temp"
+	"github.com/shufsql/shufsql/internal/vfs"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/types"
@@ -42,6 +43,7 @@ type Layout struct {
 // A Writer writes one folder.
 type Writer struct {
 	Layout
+	FS       vfs.FS
 	Columns  []plan.Column
 	Output   arrowio.Output // whose threads and heap the files share
 	Storage  temp.Storage
@@ -64,7 +66,7 @@ func (w *Writer) Write(ctx context.Context, path string, produce func(yield func
 	if err := w.chooseColumns(); err != nil {
 		return err
 	}
-	if w.staging, err = stage(path, w.Existing); err != nil {
+	if w.staging, err = stage(w.FS, path, w.Existing); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.staging.remove()) }()

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/shufsql/shufsql/internal/vfs"
 )
 
 // A Policy is what to do with a folder that is not empty.
@@ -25,6 +27,7 @@ const (
 
 // A staging is a hidden folder beside the target, which takes the files until all are written.
 type staging struct {
+	fs     vfs.FS
 	name   string // of the target, as the user gave it
 	target string
 	dir    string
@@ -32,46 +35,26 @@ type staging struct {
 	prefix string // of each file's name
 }
 
-func stage(path string, policy Policy) (_ *staging, err error) {
+func stage(fsys vfs.FS, path string, policy Policy) (_ *staging, err error) {
 	if strings.Contains(path, "://") {
 		return nil, fmt.Errorf("%s: writing to a URL is not supported", path)
 	}
-	s := &staging{name: path, policy: policy, prefix: "data_"}
+	s := &staging{fs: fsys, name: path, policy: policy, prefix: "data_"}
 	if policy == Append {
 		s.prefix += strings.ToLower(rand.Text()) + "_"
 	}
-	if s.target, err = resolve(path); err == nil {
-		_, err = s.check()
+	// A link to the target stays a link.
+	if s.target, err = vfs.Resolve(path); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	if err != nil {
+	if _, err := s.check(); err != nil {
 		return nil, err
 	}
 	s.dir = filepath.Join(filepath.Dir(s.target), ".shufsql-"+rand.Text()+".tmp")
-	if err := os.Mkdir(s.dir, 0o777); err != nil {
+	if err := s.fs.Mkdir(s.dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot write beside %s: %w", path, errors.Unwrap(err))
 	}
 	return s, nil
-}
-
-// resolve returns the absolute path, without links, of a folder that need not exist. A link to it thus stays
-// a link. Nothing is cleaned beforehand, since ".." after a link is not the folder that the link is in.
-func resolve(path string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
-		if resolved, err = filepath.EvalSymlinks(cmp.Or(parent, ".")); err != nil {
-			return "", fmt.Errorf("cannot write %s: %w", path, err)
-		}
-		resolved = filepath.Join(resolved, name)
-	}
-	if err != nil || filepath.IsAbs(resolved) {
-		return resolved, err
-	}
-	working, err := os.Getwd()
-	if err == nil {
-		working, err = filepath.EvalSymlinks(working)
-	}
-	return filepath.Join(working, resolved), err
 }
 
 // check returns what is at the target, if anything is, or an error if the policy forbids writing there.
@@ -113,15 +96,16 @@ func holdsWorkingDirectory(folder fs.FileInfo) bool {
 
 // write makes a new file. It is safe for concurrent use.
 func (s *staging) write(path string, write func(io.Writer) error) error {
-	path = filepath.Join(s.dir, path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	name, path := filepath.Join(s.name, path), filepath.Join(s.dir, path)
+	if err := s.fs.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	// Where names ignore case, two keys may have one folder. That must fail rather than lose rows.
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := s.fs.Create(path, 0o666)
 	if err != nil {
 		return err
 	}
+	f.Name = name
 	return cmp.Or(write(f), f.Close())
 }
 
@@ -132,32 +116,39 @@ func (s *staging) commit() error {
 	case err != nil:
 		return err
 	case old == nil:
-		return os.Rename(s.dir, s.target)
+		return s.fs.Rename(s.dir, s.target)
 	case s.policy == Append:
 		return s.moveIn()
 	}
 	// Some file systems have no modes.
 	_ = os.Chmod(s.dir, old.Mode())
 	if s.policy == Overwrite {
-		return swap(s.dir, s.target)
+		return s.swap()
 	}
 	// This fails if someone has put a file there since.
 	if err := os.Remove(s.target); err != nil {
 		return err
 	}
-	return os.Rename(s.dir, s.target)
+	if err := s.fs.Rename(s.dir, s.target); err != nil {
+		return errors.Join(err, os.Mkdir(s.target, old.Mode().Perm()))
+	}
+	return nil
 }
 
-// swapInSteps exchanges two folders. Between its steps nothing is at the second path.
-func swapInSteps(a, b string) error {
-	aside := a + ".old"
-	if err := os.Rename(b, aside); err != nil {
+// swap replaces the target, at one instant if the file system can. Otherwise nothing is there between two steps.
+func (s *staging) swap() error {
+	if s.fs.Check(vfs.Rename, s.target) == nil && swapAtOnce(s.dir, s.target) {
+		return nil
+	}
+	aside := s.dir + ".old"
+	if err := s.fs.Rename(s.target, aside); err != nil {
 		return err
 	}
-	if err := os.Rename(a, b); err != nil {
-		return errors.Join(err, os.Rename(aside, b))
+	if err := s.fs.Rename(s.dir, s.target); err != nil {
+		return errors.Join(err, os.Rename(aside, s.target))
 	}
-	return os.Rename(aside, a)
+	s.dir = aside
+	return nil
 }
 
 // moveIn adds the files to the target, and takes them out again if it cannot add them all.
@@ -168,7 +159,7 @@ func (s *staging) moveIn() error {
 		if info, statErr := os.Stat(to); err != nil || statErr == nil && info.IsDir() {
 			return err
 		}
-		if err := os.Rename(filepath.Join(s.dir, path), to); err != nil {
+		if err := s.fs.Rename(filepath.Join(s.dir, path), to); err != nil {
 			return err
 		}
 		if moved = append(moved, to); entry.IsDir() {

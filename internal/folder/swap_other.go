@@ -2,4 +2,4 @@
 
 package folder
 
-func swap(a, b string) error { return swapInSteps(a, b) }
+func swapAtOnce(_, _ string) bool { return false }

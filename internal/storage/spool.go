@@ -58,8 +58,8 @@ var stdin struct {
 	err    error
 }
 
-// Stdin returns the rest of standard input. Unless that is a regular file, it is copied to a temporary file in dir.
-func Stdin(ctx context.Context, dir string) (File, error) {
+// Stdin returns the rest of standard input. Unless that is a regular file, it is copied to a temporary file in one of dirs.
+func Stdin(ctx context.Context, dirs []string) (File, error) {
 	const name = "/dev/stdin"
 	return unlessCancelled(ctx, func() (File, error) {
 		stdin.once.Do(func() {
@@ -68,7 +68,7 @@ func Stdin(ctx context.Context, dir string) (File, error) {
 				stdin.file = openFile{name, io.NewSectionReader(os.Stdin, at, info.Size()-at)}
 				return
 			}
-			stdin.copies.Dir = dir
+			stdin.copies.Dirs = dirs
 			stdin.file, stdin.err = Spool(name, os.Stdin, stdin.copies.Create)
 		})
 		return stdin.file, stdin.err
