@@ -67,7 +67,7 @@ func Open(ctx context.Context, source storage.File, opener *plainfile.Opener) (*
 	}
 	defer data.Finish()
 	f := &File{data: data}
-	if f.size, err = data.Size(); err != nil {
+	if f.size, err = data.Size(ctx); err != nil {
 		return nil, err
 	}
 	in := &input{ctx: ctx, mem: opener.Memory, file: f}

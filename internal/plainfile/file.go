@@ -1,5 +1,5 @@
 // Package plainfile gives random access to the plain bytes of files that may be compressed, remote or not in UTF-8.
-// Such a file is unpacked once, as far as it is read, into a temporary file that a table's files share.
+// Such a file is unpacked, as far as it is read, into a temporary file that a table's files share.
 package plainfile
 
 import (
@@ -62,14 +62,15 @@ func (o *Opener) open(ctx context.Context, source storage.File, isText bool, cha
 	if err != nil {
 		return nil, err
 	}
-	f, s := &File{source: source}, &stream{ctx: ctx, opener: o, closers: []func(){raw.Close}}
-	compressed, err := s.decompress(raw)
+	f, s := &File{source: source}, &stream{opener: o, window: endless, closers: []func(){raw.Close}}
+	packing, err := s.decompress(raw)
 	if err != nil {
-		s.close()
+		s.finish()
 		return nil, fmt.Errorf("%s: %w", source.Name(), err)
 	}
 	// A remote file is copied, so that it is fetched once however often it is read.
-	inPlace := !compressed && !strings.Contains(source.Name(), "://")
+	isLocal := !strings.Contains(source.Name(), "://")
+	inPlace := isLocal && packing == unpacked
 	if isText {
 		isUTF8 := bytes.HasPrefix(s.head, []byte("\uFEFF"))
 		f.HasBOM = isUTF8 || bytes.HasPrefix(s.head, []byte("\xFF\xFE")) || bytes.HasPrefix(s.head, []byte("\xFE\xFF"))
@@ -80,38 +81,53 @@ func (o *Opener) open(ctx context.Context, source storage.File, isText bool, cha
 			s.plain, inPlace = transform.NewReader(s.plain, unicode.BOMOverride(transform.Nop)), false
 		case charset != nil:
 			s.plain, inPlace = transform.NewReader(s.plain, charset.NewDecoder()), false
+		case isLocal && packing == zstdPacked:
+			// Unpacking it again costs about as much as writing it down, and needs no room.
+			s.window, s.reopen = firstWindow, func() (io.Reader, error) { return newZstdReader(storage.Unheld(source)) }
 		}
 	}
 	if inPlace {
-		s.close()
+		s.finish()
 	} else {
 		f.stream = s
 	}
 	return f, nil
 }
 
+type packing int
+
+const (
+	unpacked packing = iota
+	gzipPacked
+	zstdPacked
+)
+
 // decompress sets s.plain and s.head.
-func (s *stream) decompress(raw io.Reader) (compressed bool, err error) {
+func (s *stream) decompress(raw io.Reader) (packing, error) {
 	if err := s.start(raw); err != nil {
-		return false, err
+		return unpacked, err
 	}
 	const readBytes = 64 << 10
 	switch head := string(s.head); {
 	case strings.HasPrefix(head, "\x1F\x8B"):
 		r, err := gzip.NewReader(bufio.NewReaderSize(s.plain, readBytes))
 		if err != nil {
-			return true, describe(err)
+			return gzipPacked, describe(err)
 		}
-		return true, s.start(r)
+		return gzipPacked, s.start(r)
 	case head == "\x28\xB5\x2F\xFD" || len(head) == 4 && head[0]&0xF0 == 0x50 && head[1:] == "\x2A\x4D\x18":
-		r, err := zstd.NewReader(s.plain, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindowBytes))
+		r, err := newZstdReader(s.plain)
 		if err != nil {
-			return true, err
+			return zstdPacked, err
 		}
-		s.closers = append(s.closers, r.Close)
-		return true, s.start(r)
+		return zstdPacked, s.start(r)
 	}
-	return false, nil
+	return unpacked, nil
+}
+
+// newZstdReader returns a decoder that starts no goroutine, and so needs no closing.
+func newZstdReader(packed io.Reader) (io.Reader, error) {
+	return zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindowBytes))
 }
 
 func (s *stream) start(r io.Reader) error {
@@ -137,7 +153,7 @@ func (f *File) Name() string { return f.source.Name() }
 // Open returns a reader of the plain bytes.
 func (f *File) Open(ctx context.Context) (storage.Reader, error) {
 	if f.stream != nil {
-		return streamReader{f}, nil
+		return streamReader{f, ctx}, nil
 	}
 	r, err := f.source.Open(ctx)
 	return shiftedReader{r, f.skip}, err
@@ -146,7 +162,7 @@ func (f *File) Open(ctx context.Context) (storage.Reader, error) {
 // Finish releases what unpacking needs. From then on, only the bytes that were read before can be read.
 func (f *File) Finish() {
 	if f.stream != nil {
-		f.stream.close()
+		f.stream.finish()
 	}
 }
 
@@ -194,13 +210,13 @@ func (h *Handle) Close() {
 func (f *File) ChangedError() error { return storage.ChangedError(f.source) }
 
 // Size returns the number of plain bytes, unpacking them all if need be.
-func (f *File) Size() (int64, error) {
+func (f *File) Size(ctx context.Context) (int64, error) {
 	if f.stream == nil {
 		return f.source.Size() - f.skip, nil
 	}
 	var size int64
 	for i := int64(0); ; i++ {
-		c, err := f.stream.chunk(i)
+		c, err := f.stream.chunk(ctx, i)
 		if errors.Is(err, io.EOF) {
 			return size, nil
 		} else if err != nil {

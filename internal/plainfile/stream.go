@@ -5,38 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"math"
 	"sync"
-	"sync/atomic"
 )
 
-const chunkBytes = 256 << 10
+const (
+	chunkBytes = 256 << 10
+	// A stream that can start again keeps firstWindow chunks, and windowGrowth times as many each time that it
+	// has to. So one that is read in order takes little room, and none is unpacked more than a few times.
+	firstWindow  = 64
+	windowGrowth = 4
+	endless      = math.MaxInt64
+)
 
-// A spool is a temporary file that holds the chunks of many streams.
-type spool struct {
-	once sync.Once
-	file *os.File
-	err  error
-	size atomic.Int64
-}
-
-func (s *spool) append(create func() (*os.File, error), chunk []byte) (offset int64, err error) {
-	s.once.Do(func() { s.file, s.err = create() })
-	if err = s.err; err == nil {
-		offset = s.size.Add(int64(len(chunk))) - int64(len(chunk))
-		_, err = s.file.WriteAt(chunk, offset)
-	}
-	if err != nil {
-		return 0, fmt.Errorf("keeping an unpacked copy: %w; free some space or choose another --spill-dir", err)
-	}
-	return offset, nil
-}
-
-// A stream is a file that can only be read from its start, and the chunks of it that are in the spool.
+// A stream is a file that can only be read from its start, and the latest chunks of it, which are in the spool.
 type stream struct {
-	ctx    context.Context
 	opener *Opener
 	head   []byte // the first four plain bytes
+	// reopen returns the plain bytes again, through a reader that needs no closing. It is nil if the window is endless.
+	reopen func() (io.Reader, error)
 
 	unpacking sync.Mutex // guards the next four fields
 	plain     io.Reader
@@ -44,52 +31,91 @@ type stream struct {
 	buf       []byte
 	err       error // io.EOF after the last chunk
 
-	mu     sync.Mutex // apart from unpacking, so that those who read earlier chunks do not wait
-	chunks []chunk
+	// Changing the rest takes both locks, so that those who read earlier chunks do not wait for unpacking.
+	mu          sync.Mutex
+	window      int64   // the most chunks that are kept
+	slots       []int64 // chunk i is in the spool at slots[i%window]
+	first, next int64   // the chunks that are there
+	lastBytes   int     // of the chunk before next; all others hold chunkBytes
 }
 
-// A chunk holds chunkBytes, unless it is the last.
+// A chunk is where some plain bytes are, until the window passes them or grows.
 type chunk struct {
-	offset int64 // in the spool
-	size   int
+	offset, window int64
+	size           int
 }
 
 func (s *stream) spooled(i int64) (chunk, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i < int64(len(s.chunks)) {
-		return s.chunks[i], true
+	if i < s.first || i >= s.next {
+		return chunk{}, false
 	}
-	return chunk{}, false
+	c := chunk{s.slots[i%s.window], s.window, chunkBytes}
+	if i == s.next-1 {
+		c.size = s.lastBytes
+	}
+	return c, true
 }
 
 // chunk unpacks as far as the i-th chunk. If there is none, the error is io.EOF.
-func (s *stream) chunk(i int64) (chunk, error) {
+func (s *stream) chunk(ctx context.Context, i int64) (chunk, error) {
 	for {
 		if c, ok := s.spooled(i); ok {
 			return c, nil
 		}
-		s.unpacking.Lock()
-		_, ok := s.spooled(i)
-		err := s.err
-		if !ok && err == nil {
-			s.err = s.unpack()
+		if err := ctx.Err(); err != nil {
+			return chunk{}, err
 		}
-		s.unpacking.Unlock()
-		if !ok && err != nil {
+		if err := s.approach(i); err != nil {
 			return chunk{}, err
 		}
 	}
 }
 
-func (s *stream) unpack() (err error) {
-	if s.buf == nil {
-		if s.buf, err = s.opener.Memory.Alloc(chunkBytes); err != nil {
-			return err
+// approach takes one step towards the i-th chunk.
+func (s *stream) approach(i int64) error {
+	s.unpacking.Lock()
+	defer s.unpacking.Unlock()
+	switch {
+	case i < s.first:
+		return s.restart()
+	case i < s.next:
+	case s.err != nil:
+		return s.err
+	default:
+		if s.err = s.unpack(); s.err != nil {
+			s.release()
 		}
 	}
+	return nil
+}
+
+func (s *stream) restart() error {
+	plain, err := s.reopen()
+	if err != nil {
+		return err
+	}
+	s.release()
+	// The opener's memory may be gone by now.
+	s.plain, s.buf, s.err = plain, make([]byte, chunkBytes), nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.window, s.first, s.next = windowGrowth*s.window, 0, 0
+	return nil
+}
+
+func (s *stream) unpack() error {
+	if s.buf == nil {
+		buf, err := s.opener.Memory.Alloc(chunkBytes)
+		if err != nil {
+			return err
+		}
+		s.buf, s.closers = buf, append(s.closers, func() { s.opener.Memory.Free(buf) })
+	}
 	// io.ReadFull would confuse the end of the data with a compressed stream that is cut short.
-	size, end := 0, s.ctx.Err()
+	var size int
+	var end error
 	for size < chunkBytes && end == nil {
 		var n int
 		n, end = s.plain.Read(s.buf[size:])
@@ -98,32 +124,53 @@ func (s *stream) unpack() (err error) {
 	if end != nil && !errors.Is(end, io.EOF) {
 		return describe(end)
 	}
-	offset, err := s.opener.spool.append(s.opener.TempFile, s.buf[:size])
-	if err != nil {
+	if err := s.opener.spool.write(s.opener.TempFile, s.buf[:size], s.takeSlot(size)); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.chunks = append(s.chunks, chunk{offset, size})
+	s.next, s.lastBytes = s.next+1, size
 	return end
 }
 
-func (s *stream) close() {
-	s.unpacking.Lock()
-	defer s.unpacking.Unlock()
+// takeSlot returns the place of the next chunk. A slot is short only if the whole stream fits the window, and then is never reused.
+func (s *stream) takeSlot(size int) (offset int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	slot := s.next % s.window
+	if slot == int64(len(s.slots)) {
+		s.slots = append(s.slots, s.opener.spool.reserve(size))
+	}
+	s.first = max(s.first, s.next-s.window+1)
+	return s.slots[slot]
+}
+
+func (s *stream) release() {
 	for _, release := range s.closers {
 		release()
 	}
-	s.opener.Memory.Free(s.buf)
-	s.plain, s.closers, s.buf, s.err = nil, nil, nil, io.EOF
+	s.plain, s.closers, s.buf = nil, nil, nil
 }
 
-type streamReader struct{ *File }
+// finish ends the first pass, which alone has anything to close.
+func (s *stream) finish() {
+	s.unpacking.Lock()
+	defer s.unpacking.Unlock()
+	if s.closers != nil {
+		s.release()
+		s.err = io.EOF
+	}
+}
+
+type streamReader struct {
+	*File
+	ctx context.Context
+}
 
 func (r streamReader) ReadAt(dst []byte, offset int64) (n int, err error) {
 	for n < len(dst) {
 		at := offset + int64(n)
-		c, err := r.stream.chunk(at / chunkBytes)
+		c, err := r.stream.chunk(r.ctx, at/chunkBytes)
 		within := int(at % chunkBytes)
 		if errors.Is(err, io.EOF) || err == nil && within >= c.size {
 			return n, io.EOF
@@ -135,7 +182,10 @@ func (r streamReader) ReadAt(dst []byte, offset int64) (n int, err error) {
 		if err != nil {
 			return n, fmt.Errorf("%s: %w", r.Name(), err)
 		}
-		n += size
+		// Otherwise its slot may have been overwritten meanwhile.
+		if still, _ := r.stream.spooled(at / chunkBytes); still == c {
+			n += size
+		}
 	}
 	return n, nil
 }

@@ -1,0 +1,24 @@
+package storage
+
+import (
+	"bufio"
+	"context"
+	"io"
+)
+
+// Unheld returns a stream of a local file that keeps it open only while it reads, and so may be abandoned.
+func Unheld(f File) io.Reader {
+	const readBytes = 256 << 10
+	return bufio.NewReaderSize(io.NewSectionReader(reopener{f}, 0, f.Size()), readBytes)
+}
+
+type reopener struct{ File }
+
+func (r reopener) ReadAt(dst []byte, offset int64) (int, error) {
+	reader, err := r.Open(context.Background())
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	return reader.ReadAt(dst, offset)
+}
