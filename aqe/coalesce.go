@@ -66,21 +66,32 @@ func (s Settings) coalesced(partitions, tasks int, total exchange.Size) Decision
 // Coalesce returns tasks that read every partition whole, and at least one task. Small neighbours
 // become one slice, for as long as its table would stay in cache.
 func Coalesce(partitions []exchange.Size, s Settings) (Wave, Decision) {
-	var total, open exchange.Size
+	wave := coalesce(partitions, make([]bool, len(partitions)), s)
+	return wave, s.coalesced(len(partitions), len(wave), sum(partitions))
+}
+
+func coalesce(partitions []exchange.Size, skipped []bool, s Settings) Wave {
+	var open exchange.Size
+	p := s.newPacker(work(sum(partitions)))
+	for i, size := range partitions {
+		switch last := p.last(work(size)); {
+		case skipped[i]:
+		case last != nil && last.Source.End == i && s.fitsCache(open.Plus(size)):
+			last.Source.End, open = i+1, open.Plus(size)
+			p.open += work(size)
+		default:
+			p.add(plan.Slice{Source: plan.Span{First: i, End: i + 1}}, work(size))
+			open = size
+		}
+	}
+	return p.wave
+}
+
+func sum(partitions []exchange.Size) (total exchange.Size) {
 	for _, size := range partitions {
 		total = total.Plus(size)
 	}
-	p := s.newPacker(work(total))
-	for i, size := range partitions {
-		if last := p.last(work(size)); last != nil && s.fitsCache(open.Plus(size)) {
-			last.Source.End, open = i+1, open.Plus(size)
-			p.open += work(size)
-			continue
-		}
-		p.add(plan.Slice{Source: plan.Span{First: i, End: i + 1}}, work(size))
-		open = size
-	}
-	return p.wave, s.coalesced(len(partitions), len(p.wave), total)
+	return total
 }
 
 func (s Settings) fitsCache(size exchange.Size) bool {

@@ -76,15 +76,18 @@ var commands = map[string]func(a *arguments, s aqe.Settings) string{
 		return verdicts(decisions...) + tasks("task", wave)
 	},
 	"scan": func(a *arguments, s aqe.Settings) string {
-		return tasks("task", aqe.RowTasks(a.numbers("groups"), true, s))
+		return tasks("task", aqe.PartTasks(a.numbers("groups"), func(int) bool { return false }, s))
 	},
 	"join": func(a *arguments, s aqe.Settings) string {
 		p := aqe.PlanJoin(a.join(), a.side("probe"), a.side("build"), s)
 		return verdicts(p.Decisions...) + tasks("match", p.Matches) + tasks("leftovers", p.Leftovers) + fmt.Sprintln("keys together:", p.KeysTogether)
 	},
-	"salt-distinct": func(_ *arguments, s aqe.Settings) string {
-		keys, decision := aqe.SaltDistinct(&plan.Exchange{Keys: []plan.Column{{Name: "group"}, {Name: "value"}}, Salts: 1, Partitions: 8}, s)
-		return verdicts(decision) + fmt.Sprintln("keys:", keys)
+	"salt-all-groups": func(a *arguments, s aqe.Settings) string {
+		return verdicts(aqe.SaltAllGroups(a.side("pilot").Stats, s))
+	},
+	"salt-hot-groups": func(a *arguments, s aqe.Settings) string {
+		groups := aqe.SaltHotGroups(a.side("side"), s)
+		return verdicts(groups.Decision) + tasks("hot", groups.Hot) + tasks("cold", groups.Cold)
 	},
 }
 

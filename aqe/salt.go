@@ -127,15 +127,6 @@ func (g *gridPlanner) saltDecision(loads []load, total float64) Decision {
 		min(percent(hottest, total), 100), min(percent(1.5*g.target, total), 100))
 }
 
-// SaltDistinct returns the keys of an exchange under DISTINCT aggregates. Hashing the values with
-// the group spreads a hot group over every partition, and costs nothing when no group is hot.
-func SaltDistinct(x *plan.Exchange, s Settings) ([]plan.Column, Decision) {
-	if !s.Allows(SaltRule) {
-		return x.Keys[:len(x.Keys)-x.Salts], SaltRule.disabled()
-	}
-	return x.Keys, SaltRule.decide(true, "each group is spread over %d partitions by the hash of its DISTINCT values", x.Partitions)
-}
-
 // SaltQuantiles reports how the ranges that quantiles are sorted in cut the largest group.
 func SaltQuantiles(groupBounds, bounds int, s Settings) Decision {
 	if !s.Allows(SaltRule) {

@@ -27,9 +27,12 @@ func balance(ctx context.Context, r *runner, jobs []job) error {
 		return err
 	}
 	over, startSeconds := 0, median(idle[0], func(s sample) float64 { return s.cpuSeconds })
+	var allTaskSeconds, allCPUSeconds float64
 	header := fmt.Sprintf("%6s %6s %9s %11s %9s", "stage", "tasks", "work ms", "longest ms", "bound ms")
 	err = r.forEach(ctx, jobs, header, []engine{r.profiled(balanceSlots)}, func(samples [][]sample) {
 		runs := samples[0]
+		allTaskSeconds += median(runs, func(s sample) float64 { return workSeconds(s.profile.Stages...) })
+		allCPUSeconds += median(runs, func(s sample) float64 { return s.cpuSeconds })
 		fmt.Printf("tasks are %.0f%% of CPU time, and %.0f%% of that beyond SELECT 1's; %.2f rows spilled for each row shuffled\n",
 			100*median(runs, func(s sample) float64 { return workSeconds(s.profile.Stages...) / s.cpuSeconds }),
 			100*median(runs, func(s sample) float64 { return workSeconds(s.profile.Stages...) / (s.cpuSeconds - startSeconds) }),
@@ -44,7 +47,7 @@ func balance(ctx context.Context, r *runner, jobs []job) error {
 				1000*load.workSeconds, 1000*load.longestSeconds, 1000*load.boundSeconds(), verdict, load.operators)
 		}
 	})
-	fmt.Printf("\nStages over their bound: %d\n", over)
+	fmt.Printf("\nStages over their bound: %d. Over all queries, tasks are %.0f%% of CPU time.\n", over, 100*allTaskSeconds/allCPUSeconds)
 	return err
 }
 

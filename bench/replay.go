@@ -68,15 +68,18 @@ func scaling(ctx context.Context, r *runner, jobs []job) error {
 	single := *r
 	single.threads = 1
 	var measured, simulated []float64
+	var allOne, allSeveral, allReplayed float64
 	header := fmt.Sprintf("%12s %14s %9s %22s %9s", "1 thread ms", fmt.Sprint(r.threads, " threads ms"), "speed-up", "64 slots, SIMULATED ms", "speed-up")
 	err := r.forEach(ctx, jobs, header, []engine{single.shufsql(), r.shufsql(), single.profiled(slots)}, func(samples [][]sample) {
 		one, several := medianMillis(samples[0]), medianMillis(samples[1])
 		replayed := 1000 * median(samples[2], func(s sample) float64 { return simulate(s.profile, slots) })
 		measured, simulated = append(measured, one/several), append(simulated, one/replayed)
+		allOne, allSeveral, allReplayed = allOne+one, allSeveral+several, allReplayed+replayed
 		fmt.Printf("%12.0f %14.0f %9.2f %22.1f %9.1f\n", one, several, one/several, replayed, one/replayed)
 	})
 	if len(measured) > 0 {
 		fmt.Printf("\nGeometric mean of the speed-ups: %.2f measured, and %.1f simulated\n", geometricMean(measured), geometricMean(simulated))
+		fmt.Printf("Of all queries' time: %.2f measured, and %.1f simulated\n", allOne/allSeveral, allOne/allReplayed)
 	}
 	return err
 }

@@ -34,7 +34,9 @@ func (q *query) openAggregate(ctx context.Context, final *plan.Aggregate) (*frag
 		f.node = whole
 		return f, nil
 	}
-	f.extend(partial)
+	if f.extend(partial); x.Salts > 0 {
+		return q.openDistinct(ctx, final, f, x)
+	}
 	s, err := q.write(ctx, f, x)
 	if err != nil {
 		return nil, err
@@ -56,8 +58,8 @@ func (q *query) openWholeGroups(ctx context.Context, n *plan.WholeGroups) (*frag
 	if err != nil {
 		return nil, err
 	}
-	fits, decision := aqe.WholeGroups(n.Whole, s.Measured, q.Adaptive)
-	if !fits {
+	decision := aqe.SaltWholeGroups(n.Whole, s.Measured, q.Adaptive)
+	if decision.Applied {
 		return q.open(ctx, n.InRanges(shuffled(s)))
 	}
 	f = q.openFinal(n.Whole, s)

@@ -67,7 +67,7 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 }
 
 func (q *query) openRows(n plan.Node, parts ...int64) *fragment {
-	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, false, q.Adaptive)}}
+	return &fragment{node: n, waves: []aqe.Wave{aqe.RowTasks(parts, q.Adaptive)}}
 }
 
 // extend puts an operator that has one input on top of the fragment.
@@ -153,11 +153,6 @@ func (q *query) openExchange(ctx context.Context, x *plan.Exchange) (*fragment, 
 func (q *query) write(ctx context.Context, f *fragment, x plan.Exchange) (*exec.Shuffle, error) {
 	if x.Input = f.node; x.Partitions == 0 {
 		x.Partitions = q.fanOut(&x, x.MaxRows, x.RowBytes)
-	}
-	if x.Salts > 0 {
-		var decision aqe.Decision
-		x.Keys, decision = aqe.SaltDistinct(&x, q.Adaptive)
-		f.decisions = append(f.decisions, decision)
 	}
 	feedsJoin := x.Nulls != plan.HashNulls && len(x.Keys) > 0
 	x.Nulls = aqe.NullRoute(&x, q.Adaptive)

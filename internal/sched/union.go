@@ -8,15 +8,21 @@ import (
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
-// openUnion makes one stage of the branches' fragments, so that a union moves no rows.
-func (q *query) openUnion(ctx context.Context, n *plan.Union) (*fragment, error) {
-	union := &plan.Union{Output: n.Output}
-	f := &fragment{node: union, waves: []aqe.Wave{nil}}
+func (q *query) openUnion(ctx context.Context, n *plan.Union) (_ *fragment, err error) {
+	branches := make([]*fragment, len(n.Branches))
 	for i, branch := range n.Branches {
-		own, err := q.open(ctx, branch)
-		if err != nil {
+		if branches[i], err = q.open(ctx, branch); err != nil {
 			return nil, err
 		}
+	}
+	return unite(n.Output, branches...), nil
+}
+
+// unite makes one stage of several fragments, so that a union moves no rows.
+func unite(output []plan.Column, branches ...*fragment) *fragment {
+	union := &plan.Union{Output: output}
+	f := &fragment{node: union, waves: []aqe.Wave{nil}}
+	for i, own := range branches {
 		for number, wave := range own.waves {
 			for _, task := range wave {
 				for s := range task {
@@ -33,5 +39,5 @@ func (q *query) openUnion(ctx context.Context, n *plan.Union) (*fragment, error)
 		union.Branches = append(union.Branches, own.node)
 		f.decisions, f.reads = append(f.decisions, own.decisions...), append(f.reads, own.reads...)
 	}
-	return f, nil
+	return f
 }

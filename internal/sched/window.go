@@ -142,7 +142,7 @@ func (c *windowCutter) partitionByRange(ctx context.Context, large []aqe.Range) 
 	for _, r := range large {
 		size, parts[r.Partition] = size.Plus(r.Size), r.Rows
 	}
-	count, wave := min(c.paging.Count(size), maxWindowBounds), aqe.RowTasks(parts, false, c.Adaptive)
+	count, wave := min(c.paging.Count(size), maxWindowBounds), aqe.RowTasks(parts, c.Adaptive)
 	sample, err := c.collect(ctx, &plan.Window{
 		Input: shuffled(from), Partition: c.node.Partition, Order: c.node.Order, Step: plan.SampleKeys, StrideBytes: exec.SampleStride(size.Bytes, count),
 	}, wave)
