@@ -33,7 +33,7 @@ func (s *fileScanner) Parts() []Part {
 
 // narrow returns a scan of the stored columns alone.
 func (s *fileScanner) narrow(scan *plan.Scan) *plan.Scan {
-	stored := &plan.Scan{Filters: scan.Filters, Members: scan.Members}
+	stored := &plan.Scan{Filters: scan.Filters, Members: scan.Members, Extremes: scan.Extremes}
 	for i, field := range scan.Fields {
 		if at := s.origins[field].stored; at >= 0 {
 			stored.Read, stored.Fields = append(stored.Read, scan.Read[i]), append(stored.Fields, at)

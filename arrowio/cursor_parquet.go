@@ -3,6 +3,7 @@ package arrowio
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/parquet"
@@ -32,9 +33,11 @@ type parquetCursor struct {
 
 type scannedColumn struct {
 	plan.Column
-	node   *parquet.Node // nil if the file does not store the column
-	reader parquet.Reader
-	made   vector.Vector
+	node *parquet.Node // nil if the file does not store the column, or extremes stands for it
+	// extremes is Bounded if the row group's least and greatest value are all that the scan needs.
+	extremes plan.Stats
+	reader   parquet.Reader
+	made     vector.Vector
 }
 
 // A rowSpan is rows [first, end) of a row group.
@@ -72,8 +75,14 @@ func (c *parquetCursor) Start(part int, firstRow, endRow int64) error {
 func (c *parquetCursor) moveTo(part int) (err error) {
 	c.part = part
 	c.file, err = c.scanner.moveTo(c.ctx, c.group, part)
-	for i, column := range c.scan.Read {
-		c.columns[i].Column, c.columns[i].node = column, c.file.node(c.scan, i)
+	for i, read := range c.scan.Read {
+		column := &c.columns[i]
+		column.Column, column.node, column.extremes = read, c.file.node(c.scan, i), plan.Stats{}
+		if err == nil && column.node != nil && slices.Contains(c.scan.Extremes, read.ID) {
+			if column.extremes = c.group.Extremes(column.node, read.Type); column.extremes.Bounded {
+				column.node = nil
+			}
+		}
 	}
 	return err
 }
@@ -186,6 +195,10 @@ func (c *parquetCursor) Column(i int, rows []int32) (*vector.Vector, error) {
 	case column.node != nil:
 		v, err := column.reader.Read(c.batch, rows)
 		return v, c.locate(i, err)
+	case column.extremes.Bounded:
+		if column.made.Fill(column.Type.Kind(), column.extremes.Max, len(rows)); c.row == 0 {
+			column.made.SetValue(0, column.extremes.Min)
+		}
 	case c.scan.Fields[i] == c.scanner.rowNumbers:
 		first := c.file.Groups[c.scanner.groups[c.part]].FirstRow + c.row
 		column.made.Reset(types.IntKind, len(rows))

@@ -16,7 +16,7 @@ func (p *planner) cut(n plan.Node) plan.Node {
 	switch n := n.(type) {
 	case *plan.Aggregate:
 		if !n.Partial {
-			return p.cutAggregate(n, p.cut(n.Input), 0)
+			return p.cutAggregate(n, p.cut(markExtremes(n)), 0)
 		}
 	case *plan.Join:
 		return p.cutJoin(*n)

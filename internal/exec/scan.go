@@ -35,7 +35,7 @@ func (p *Pipeline) newScan(n *plan.Scan, next Consumer) *scan {
 		pruned.Filters = slices.Concat(pruned.Filters, p.env.Shuffle(f.ID).ranges.bounds(f.Keys))
 	}
 	if !p.env.Prune {
-		pruned.Filters = nil
+		pruned.Filters, pruned.Extremes = nil, nil
 	}
 	s.cursor = s.table.Scan(p.ctx, &pruned, p.mem)
 	p.onClose(s.cursor.Close)

@@ -35,6 +35,18 @@ func (g *Group) Stats(node *Node, as types.Type) plan.Stats {
 	return stats
 }
 
+// Extremes is Stats with bounds that occur, or with none. Writers round only those of byte arrays, unless they say otherwise.
+func (g *Group) Extremes(node *Node, as types.Type) plan.Stats {
+	l := node.leaf
+	if l == nil || !l.holdsIntegers() || l.julian || l.typ != as {
+		return plan.Stats{}
+	}
+	if raw := g.chunk(l).stats; raw.minExact.is(0) || raw.maxExact.is(0) {
+		return plan.Stats{}
+	}
+	return g.Stats(node, as)
+}
+
 func (l *leaf) signedOrder() bool { return l.holdsIntegers() && !l.typ.IsUnsigned() }
 
 // interpret returns what follows from the statistics of some rows.

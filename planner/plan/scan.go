@@ -13,8 +13,10 @@ type Scan struct {
 	Filters []*Expr
 	// KeyFilters are tested after Filters. Dropping one changes no result.
 	KeyFilters []KeyFilter
-	Hint       JoinHint
-	Output     []Column
+	// Extremes are columns of which only the least and the greatest value matter, so that a footer may answer for them.
+	Extremes []ColumnID
+	Hint     JoinHint
+	Output   []Column
 }
 
 // A KeyFilter drops rows whose keys are surely absent from a join's build side.
