@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/shufsql/shufsql/types"
+import (
+	"runtime"
+
+	"github.com/shufsql/shufsql/types"
+)
 
 // MarkUnequal sets differs[i] where row aRows[i] of a is not the same key as row bRows[i] of b,
 // and reports whether it set any. NULL is the same key as NULL.
@@ -42,16 +46,31 @@ func markUnequal[T comparable](differs []bool, a []T, aRows []int32, b []T, bRow
 	return found != 0
 }
 
-// markUnequalText first compares only first bytes if b has outgrown the cache. Those misses overlap, and the ones
-// within a comparison of strings would not.
-func markUnequalText(differs []bool, a []string, aRows []int32, b []string, bRows []int32) bool {
+// markUnequalText fetches b's strings, and then their first bytes, in loops of their own if b has outgrown the cache.
+// Those misses overlap, and the ones within a comparison of strings would not.
+func markUnequalText(differs []bool, a []string, aRows []int32, b []string, bRows []int32) (found bool) {
 	const cachedStrings = 16 << 10
-	for i := 0; i < len(bRows) && len(b) > cachedStrings; i++ {
-		if x, y := a[aRows[i]], b[bRows[i]]; x != "" && y != "" {
-			differs[i] = Bit(differs[i])|Bit(x[0] != y[0]) != 0
+	if len(b) <= cachedStrings {
+		return markUnequal(differs, a, aRows, b, bRows)
+	}
+	var room [256]string
+	for from := 0; from < len(bRows); from += len(room) {
+		fetched := room[:min(len(room), len(bRows)-from)]
+		Gather(fetched, b, bRows[from:][:len(fetched)])
+		runtime.KeepAlive(touch(fetched))
+		found = markUnequal(differs[from:], a, aRows[from:][:len(fetched)], fetched, AllRows(len(fetched))) || found
+	}
+	return found
+}
+
+// touch loads both ends of each string, which may lie in two cache lines.
+func touch(texts []string) (sum byte) {
+	for _, s := range texts {
+		if s != "" {
+			sum += s[0] + s[len(s)-1]
 		}
 	}
-	return markUnequal(differs, a, aRows, b, bRows)
+	return sum
 }
 
 // FloatRanks returns an integer for the bits of each float, in SQL's order of floats, reusing *buf.
