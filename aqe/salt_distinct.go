@@ -14,7 +14,7 @@ import (
 // PilotTasks returns how many of the first tasks to measure. With none, rows are salted unseen.
 func PilotTasks(x *plan.Exchange, waves []Wave, s Settings) int {
 	const tasksPerPilot = 32
-	if len(x.Keys) == x.Salts || len(slices.Concat(waves[1:]...)) > 0 {
+	if len(x.Keys) == x.Salts || len(waves) == 0 || len(slices.Concat(waves[1:]...)) > 0 {
 		return 0
 	}
 	if s.ForceSplit {

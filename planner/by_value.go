@@ -121,20 +121,27 @@ func (p *planner) expand(below *plan.Aggregate, args []plan.Column, plain []plan
 	tag := add(p.ids.NewColumn("branch", types.Integer), number)
 	below.Keys = append(below.Keys, tag)
 
-	// Arguments of one type share a column, so that rows stay narrow.
+	// Arguments that are stored alike share a column, so that rows stay narrow.
+	carrier := func(arg plan.Column) types.Type {
+		if isWord(arg) && slices.ContainsFunc(args, func(other plan.Column) bool { return isWord(other) && other.Type != arg.Type }) {
+			return types.BigInt
+		}
+		return arg.Type
+	}
 	shared := map[types.Type]plan.Column{}
 	var values []*plan.Expr
 	for i, arg := range args {
-		if _, exists := shared[arg.Type]; !exists {
-			shared[arg.Type] = add(p.ids.NewColumn("value", arg.Type), func(branch int) *plan.Expr {
-				if args[branch].Type == arg.Type {
-					return args[branch].Ref()
+		t := carrier(arg)
+		if _, exists := shared[t]; !exists {
+			shared[t] = add(p.ids.NewColumn("value", t), func(branch int) *plan.Expr {
+				if carrier(args[branch]) == t {
+					return function.Retyped(args[branch].Ref(), t)
 				}
-				return plan.Const(arg.Type, types.Value{})
+				return plan.Const(t, types.Value{})
 			})
-			below.Keys = append(below.Keys, shared[arg.Type])
+			below.Keys = append(below.Keys, shared[t])
 		}
-		values = append(values, onlyIf(plan.Test(plan.Equal, tag.Ref(), number(i)), shared[arg.Type].Ref()))
+		values = append(values, onlyIf(plan.Test(plan.Equal, tag.Ref(), number(i)), function.Retyped(shared[t].Ref(), arg.Type)))
 	}
 	for i, call := range plain {
 		value := call.Arg.Ref()
@@ -151,3 +158,5 @@ func (p *planner) expand(below *plan.Aggregate, args []plan.Column, plain []plan
 	below.Input = expand
 	return values, plain
 }
+
+func isWord(c plan.Column) bool { return c.Type.Kind() == types.IntKind && c.Type != types.Null }

@@ -26,7 +26,7 @@ func aggregateParts() []definition {
 		define("Unkeyed", neverFails, stateless(unkeyedKernel)),
 		define("Element", neverFails|takesNulls, singletonKernel),
 		define("Placed", neverFails, placedKernel),
-		define("Ticks", neverFails, stateless(map1(func(ticks int64) int64 { return ticks }))),
+		define("Retyped", neverFails, stateless(map1(func(word int64) int64 { return word }))),
 		define("IntervalPart", neverFails, stateless(map2(intervalPart))),
 		define("TimeMean", 0, func(*plan.Expr, memory.Allocator) Kernel { return rowFunc(timeMean).kernel() }),
 		define("IntervalOfLength", 0, func(*plan.Expr, memory.Allocator) Kernel { return rowFunc(intervalOfLength).kernel() }),
@@ -131,6 +131,14 @@ func ByCount(value, count *plan.Expr, greatest bool) *plan.Expr {
 
 // Unkeyed returns the value, of type t, in the result of Keyed or KeyedIfPresent.
 func Unkeyed(keyed *plan.Expr, t types.Type) *plan.Expr { return privateCall("Unkeyed", t, keyed) }
+
+// Retyped gives a value that is stored as a 64-bit integer another such type, and keeps its bits and so its order.
+func Retyped(value *plan.Expr, t types.Type) *plan.Expr {
+	if value.Type == t {
+		return value
+	}
+	return privateCall("Retyped", t, value)
+}
 
 // SplitKeyed returns the key of a Keyed string, and what follows it: a flag for NULL, and the value.
 func SplitKeyed(keyed string) (key, rest string) {

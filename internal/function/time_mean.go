@@ -10,7 +10,7 @@ import (
 // TimeParts returns the numbers that a time is stored as: its ticks, or an interval's months, days and microseconds.
 func TimeParts(e *plan.Expr) (parts []*plan.Expr) {
 	if e.Type != types.Interval {
-		return []*plan.Expr{privateCall("Ticks", types.BigInt, e)}
+		return []*plan.Expr{Retyped(e, types.BigInt)}
 	}
 	for at := range int64(3) {
 		parts = append(parts, privateCall("IntervalPart", types.BigInt, e, plan.Int(at)))
