@@ -1,4 +1,4 @@
-// Package cli is the shufsql command.
+// Package cli is the shufsql command, and what shufsql-cluster shares with it.
 package cli
 
 import (
@@ -26,13 +26,30 @@ const (
 	exitInterrupted = 130
 )
 
-// Main runs the command with the process's arguments, streams and signals, and returns its exit status.
-func Main() int {
+// A Program returns a root command. Its ctx ends when the process is told to end, but not on an interrupt.
+type Program func(ctx context.Context, std Streams) *cobra.Command
+
+func shufsqlProgram(_ context.Context, std Streams) *cobra.Command {
+	root := rootCommand(std)
+	root.AddCommand(queryCommand(std), skewCommand(std), genCommand(), testCommand())
+	return root
+}
+
+// Main is that of the shufsql command.
+func Main() int { return Program(shufsqlProgram).Main() }
+
+// Run is that of the shufsql command.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return Program(shufsqlProgram).Run(ctx, args, stdin, stdout, stderr)
+}
+
+// Main runs the program with the process's arguments, streams and signals, and returns its exit status.
+func (p Program) Main() int {
 	ctx, stop := untilSignal(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A closed pipe must be an error from Write, so that spill files are still removed.
 	signal.Ignore(syscall.SIGPIPE)
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	return p.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
 // untilSignal returns a context that the first of some signals cancels. A second ends the process at once.
@@ -42,12 +59,12 @@ func untilSignal(ctx context.Context, signals ...os.Signal) (context.Context, co
 	return ctx, stop
 }
 
-// Run runs the command and returns its exit status. Cancelling ctx interrupts it.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	std := streams{stdin, stdout, stderr}
-	root := rootCommand(std)
+// Run runs the program and returns its exit status. Cancelling ctx interrupts it.
+func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	std := Streams{stdin, stdout, stderr}
+	root := p(ctx, std)
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
-	root.AddCommand(queryCommand(std), skewCommand(std), genCommand(), testCommand(), versionCommand())
+	root.AddCommand(versionCommand())
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started, stop := false, func() {}
 	defer func() { stop() }()

@@ -28,6 +28,11 @@ func (f *engineFlags) addLimits(command *cobra.Command, defaultMemory, defaultTh
 	must(command.MarkFlagDirname("spill-dir"))
 }
 
+// addProcessLimits adds the limits of a command that has its process to itself.
+func (f *engineFlags) addProcessLimits(command *cobra.Command) {
+	f.addLimits(command, "75% of the machine or container", "all cores")
+}
+
 // addSQL adds the flags of a command that runs its user's SQL.
 func (f *engineFlags) addSQL(command *cobra.Command) {
 	flags := command.Flags()

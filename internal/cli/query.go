@@ -22,15 +22,19 @@ import (
 // A query is one run of the query command.
 type query struct {
 	sessionFlags
-	std                     streams
+	std                     Streams
 	file, format, output    string
 	profilePath, reportPath string
 	redact                  bool
 	params                  []string
+	attaches                bool // to the query whose id is the argument
 }
 
-func queryCommand(std streams) *cobra.Command {
-	q := query{std: std}
+func queryCommand(std Streams) *cobra.Command {
+	return (&query{std: std}).command()
+}
+
+func (q *query) command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   `query [flags] ["SQL"]`,
 		Short: "Run SQL from the argument, a file or standard input",
@@ -47,13 +51,18 @@ func queryCommand(std streams) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVarP(&q.file, "file", "f", "", "read the SQL from `FILE`")
 	flags.StringArrayVarP(&q.params, "param", "p", nil, "`NAME=TEXT` for the parameter $NAME, or 1=TEXT for the first ?; repeatable")
+	q.addOutput(command)
+	return command
+}
+
+func (q *query) addOutput(command *cobra.Command) {
+	flags := command.Flags()
 	flags.StringVar(&q.format, "format", "", "`FORMAT` of results, one of: "+strings.Trim(fmt.Sprint(arrowio.OutputFormats), "[]")+" (default table on a terminal, else csv)")
 	flags.StringVarP(&q.output, "output", "o", "", "write results to `PATH`, in the format of its extension")
 	flags.StringVar(&q.profilePath, "profile", "", "write the last query's profile to `FILE` as JSON, even if it fails")
 	flags.StringVar(&q.reportPath, "report", "", "draw where the last query's time went in `FILE`, as one HTML page")
 	flags.BoolVar(&q.redact, "redact", false, "leave the SQL and all values out of the report and the profile, for sharing")
 	completeWith(command, "format", arrowio.OutputFormats...)
-	return command
 }
 
 func (q *query) run(ctx context.Context, args []string) (err error) {
@@ -81,7 +90,11 @@ func (q *query) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	write := func(w io.Writer) error {
-		err := s.run(ctx, outputStream{ctx, s.progress.yieldingTo(w)}, script, params...)
+		w = outputStream{ctx, s.progress.yieldingTo(w)}
+		if q.attaches {
+			return s.attach(ctx, w, script)
+		}
+		err := s.run(ctx, w, script, params...)
 		if err == nil && q.output != "" && printer.printed == 0 {
 			return errors.New("the SQL has no query whose result could go to " + q.output)
 		}

@@ -24,7 +24,7 @@ func testCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    r.run,
 	}
-	r.addLimits(command, "256MiB", "2")
+	r.addLimits(command, "256MiB", "1 in the default configuration, and 2 in the others")
 	r.addSQL(command)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"slt", "test"}, cobra.ShellCompDirectiveFilterFileExt)
 	command.Flags().BoolVar(&r.update, "update", false, "replace wrong expected rows with the default configuration's")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"runtime/debug"
 	"time"
 
@@ -19,10 +20,11 @@ import (
 type sessionFlags struct {
 	engineFlags
 	noProgress bool
+	cluster    shufsql.Cluster // nil to run queries in this process
 }
 
 func (f *sessionFlags) add(command *cobra.Command) {
-	f.addLimits(command, "75% of the machine or container", "all cores")
+	f.addProcessLimits(command)
 	command.Flags().BoolVar(&f.noProgress, "no-progress", false, "draw no progress bar on a terminal")
 }
 
@@ -43,20 +45,28 @@ const tightMemoryBytes, tightGCPercent = 1 << 30, 50
 // ballast spares a short query its collections, which would start at 4 MiB of heap. It is never touched, and so never resident.
 var ballast []byte //nolint:unused // it need only exist
 
-func (f *sessionFlags) open(std streams, p *printer) (*session, error) {
-	options, tables, err := f.parse()
-	if err != nil {
-		return nil, err
-	}
-	if options.MemoryLimit == 0 {
-		options.MemoryLimit = shufsql.MachineMemory() / 4 * 3
-	}
-	options.MemoryLimit = p.reserve(options.MemoryLimit, options.Threads)
-	if options.MemoryLimit < tightMemoryBytes {
+func tuneCollector(limitBytes int64) {
+	if limitBytes < tightMemoryBytes {
 		debug.SetGCPercent(tightGCPercent)
 	} else {
 		ballast = make([]byte, 16<<20)
 	}
+}
+
+func limitOrDefault(limitBytes int64) int64 {
+	if limitBytes == 0 {
+		return shufsql.MachineMemory() / 4 * 3
+	}
+	return limitBytes
+}
+
+func (f *sessionFlags) open(std Streams, p *printer) (*session, error) {
+	options, tables, err := f.parse()
+	if err != nil {
+		return nil, err
+	}
+	options.MemoryLimit, options.Cluster = p.reserve(limitOrDefault(options.MemoryLimit), options.Threads), f.cluster
+	tuneCollector(options.MemoryLimit)
 	engine, err := shufsql.Open(options)
 	if err != nil {
 		return nil, blameSettings(err)
@@ -81,7 +91,14 @@ func withoutStages(script string) report.Query {
 }
 
 // run runs a script until a statement fails.
-func (s *session) run(ctx context.Context, w io.Writer, script string, args ...any) (err error) {
+func (s *session) run(ctx context.Context, w io.Writer, script string, args ...any) error {
+	return s.print(ctx, w, script, func(ctx context.Context) results { return s.engine.Run(ctx, script, args...) })
+}
+
+type results = iter.Seq2[*shufsql.Result, error]
+
+// print prints and accounts for the results of a script, which begin starts under the context that it is given.
+func (s *session) print(ctx context.Context, w io.Writer, script string, begin func(context.Context) results) (err error) {
 	ctx, stop := s.progress.watch(ctx)
 	defer stop()
 	start := time.Now()
@@ -90,7 +107,7 @@ func (s *session) run(ctx context.Context, w io.Writer, script string, args ...a
 			s.latest.Seconds, s.latest.Profile.Error = time.Since(start).Seconds(), err.Error()
 		}
 	}()
-	for result, err := range s.engine.Run(ctx, script, args...) {
+	for result, err := range begin(ctx) {
 		if err != nil {
 			s.latest = withoutStages(script)
 			return err

@@ -19,7 +19,7 @@ import (
 	"github.com/shufsql/shufsql/sql"
 )
 
-func rootCommand(std streams) *cobra.Command {
+func rootCommand(std Streams) *cobra.Command {
 	q := query{std: std}
 	command := &cobra.Command{
 		Use:  "shufsql",
@@ -45,7 +45,7 @@ type shell struct {
 	*session
 	// catalog is the session, unless its dialect cannot list or describe tables.
 	catalog *session
-	std     streams
+	std     Streams
 	dialect sql.Dialect
 	editor  *liner.State
 	history *history
@@ -55,7 +55,7 @@ type shell struct {
 	rows    int      // of a table; zero for a screenful
 }
 
-func runShell(ctx context.Context, std streams, flags *sessionFlags) (err error) {
+func runShell(ctx context.Context, std Streams, flags *sessionFlags) (err error) {
 	if flags.hasTableOnInput() {
 		return usagef("standard input cannot be a table in the shell")
 	}

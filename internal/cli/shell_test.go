@@ -13,7 +13,7 @@ import (
 
 func TestCompletion(t *testing.T) {
 	flags := sessionFlags{engineFlags: engineFlags{dirs: []string{demo}}}
-	s, err := flags.open(streams{err: io.Discard}, &printer{})
+	s, err := flags.open(Streams{err: io.Discard}, &printer{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,11 +18,11 @@ import (
 type survey struct {
 	sessionFlags
 	skew.Options
-	std  streams
+	std  Streams
 	keys []string
 }
 
-func skewCommand(std streams) *cobra.Command {
+func skewCommand(std Streams) *cobra.Command {
 	s := survey{std: std}
 	command := &cobra.Command{
 		Use:   "skew [flags] PATH [PATH] --key COLUMNS",

@@ -10,13 +10,13 @@ import (
 	"github.com/shufsql/shufsql/arrowio"
 )
 
-// streams are the standard ones.
-type streams struct {
+// Streams are the standard ones.
+type Streams struct {
 	in       io.Reader
 	out, err io.Writer
 }
 
-func (s streams) isInteractive() bool { return arrowio.IsTerminal(s.in) && arrowio.IsTerminal(s.out) }
+func (s Streams) isInteractive() bool { return arrowio.IsTerminal(s.in) && arrowio.IsTerminal(s.out) }
 
 func isRegularFile(w io.Writer) bool {
 	f, ok := w.(*os.File)
