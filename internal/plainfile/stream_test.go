@@ -3,7 +3,6 @@ package plainfile
 import (
 	"bytes"
 	"encoding/binary"
-	"os"
 	"sync"
 	"testing"
 
@@ -24,10 +23,10 @@ func TestZstdTextIsKeptOnlyAsFarBackAsItIsRead(t *testing.T) {
 	}
 	pool := memory.NewPool(16 << 20)
 	defer pool.Close()
-	account, temporaries := pool.NewAccount(), &storage.Temporaries{Dir: t.TempDir()}
+	account, temporaries := pool.NewAccount(), &storage.Temporaries{Dirs: []string{t.TempDir()}}
 	defer account.Close()
 	defer temporaries.Close()
-	opener := &Opener{Memory: account, TempFile: func() (*os.File, error) { return temporaries.Create() }}
+	opener := &Opener{Memory: account, TempFile: temporaries.Create}
 	f, err := opener.OpenText(t.Context(), storage.Bytes("text.zst", encoder.EncodeAll(text, nil)), nil)
 	if err != nil {
 		t.Fatal(err)
