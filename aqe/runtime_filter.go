@@ -11,8 +11,9 @@ import (
 func FilterBytes(build exchange.Stats) int64 { return 2 * build.DistinctKeys }
 
 // IsExact decides whether a filter has a bit for each value in the keys' range, given the size of that, if it is possible.
+// It may be the larger, since it needs no hashing, passes no wrong key, and can stand in for a table's directory.
 func IsExact(exactBytes int64, build exchange.Stats, s Settings) bool {
-	return exactBytes > 0 && exactBytes <= FilterBytes(build)+min(s.TaskBytes/32, 1<<20)
+	return exactBytes > 0 && exactBytes <= FilterBytes(build)+min(s.TaskBytes/32, 1<<20+2*FilterBytes(build))
 }
 
 // MayRank reports whether a shared table can probably find its rows by an exact filter, which needs keys that never repeat.
