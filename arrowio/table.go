@@ -14,7 +14,8 @@ type Table struct {
 	plan.Table
 	Source Source
 
-	files scanner // stands in for Source
+	files scanner  // stands in for Source
+	set   *FileSet // if it is of files
 }
 
 // A Source is rows in parts, which cursors may read at once and more than once.

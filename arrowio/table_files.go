@@ -35,6 +35,7 @@ type Resources struct {
 type FileSet struct {
 	Table
 	resources Resources
+	request   plan.Files
 	format    plan.Format
 	options   fileOptions
 	all       []storage.File
@@ -52,34 +53,51 @@ type FileSet struct {
 }
 
 // OpenFiles lists the files of a table, and opens them all unless they are in partitions. likely may be nil.
-func OpenFiles(ctx context.Context, name string, request plan.Files, likely plan.Likely, resources Resources) (_ *FileSet, err error) {
-	s := &FileSet{Table: Table{Table: plan.Table{Name: name}}, resources: resources}
-	if s.all, s.format, err = listFiles(ctx, request, resources); err != nil {
+func OpenFiles(ctx context.Context, name string, request plan.Files, likely plan.Likely, resources Resources) (*FileSet, error) {
+	files, format, err := listFiles(ctx, request, resources)
+	if err != nil {
 		return nil, err
 	}
-	if s.options, err = parseFileOptions(s.format, request.Options); err != nil {
+	s, err := newFileSet(name, request, files, format, resources)
+	if err != nil {
 		return nil, err
 	}
-	s.opener = &parquet.Opener{Memory: resources.Memory, KeptBytes: resources.LimitBytes / 64, BinaryAsString: s.options.binaryAsString}
 	if request.Describe != "" {
 		s.Fields, s.Source = describeParquet(s.opener, s.all, request.Describe)
 		s.Rows, s.settled = s.rows(), true
 		return s, nil
 	}
-	if s.partitions, err = hiveColumns(s.all, s.options.hive); err != nil {
+	if err := s.findPathColumns(); err != nil {
 		return nil, err
 	}
-	s.filename = &pathColumn{Field: plan.Field{Name: cmp.Or(s.options.filename, "filename"), Type: types.Varchar, Hidden: s.options.filename == ""}}
-	for _, file := range s.all {
-		s.filename.values = append(s.filename.values, types.Value{Str: strings.ToValidUTF8(file.Name(), "\uFFFD")})
-	}
-	s.footers = make([]*parquet.File, len(s.all))
 	if len(s.partitions) == 0 || len(s.all) == 1 || s.options.opensAll {
 		s.settled = true
 		return s, s.open(ctx, s.where(nil), false)
 	}
 	s.needed = make([]bool, len(s.all))
 	return s, s.sample(ctx, likely)
+}
+
+func newFileSet(name string, request plan.Files, files []storage.File, format plan.Format, resources Resources) (_ *FileSet, err error) {
+	s := &FileSet{resources: resources, request: request, format: format, all: files, footers: make([]*parquet.File, len(files))}
+	s.Name, s.set = name, s
+	if s.options, err = parseFileOptions(format, request.Options); err != nil {
+		return nil, err
+	}
+	s.opener = &parquet.Opener{Memory: resources.Memory, KeptBytes: resources.LimitBytes / 64, BinaryAsString: s.options.binaryAsString}
+	return s, nil
+}
+
+// findPathColumns makes the columns that come from the files' names.
+func (s *FileSet) findPathColumns() (err error) {
+	if s.partitions, err = hiveColumns(s.all, s.options.hive); err != nil {
+		return err
+	}
+	s.filename = &pathColumn{Field: plan.Field{Name: cmp.Or(s.options.filename, "filename"), Type: types.Varchar, Hidden: s.options.filename == ""}}
+	for _, file := range s.all {
+		s.filename.values = append(s.filename.values, types.Value{Str: strings.ToValidUTF8(file.Name(), "\uFFFD")})
+	}
+	return nil
 }
 
 // sample takes the columns from the first file that can be read, of those that are likely to be needed if there are any.

@@ -85,7 +85,7 @@ func (e *blockEncoder) record() (_ arrow.RecordBatch, err error) {
 	const rowsPerEntry = 4
 	fields, columns := e.fields(), make([]arrow.Array, len(e.batch.Columns))
 	for i, v := range e.batch.Columns {
-		if v.Dict != nil && rowsPerEntry*len(v.Dict.Entries) <= e.batch.Rows {
+		if v.Dict != nil && !e.x.opts.Portable && rowsPerEntry*len(v.Dict.Entries) <= e.batch.Rows {
 			columns[i], err = e.dictionaryArray(v, fields[i].Type)
 		} else {
 			columns[i], err = v.ToArrow(fields[i].Type, e.mem)
@@ -160,15 +160,11 @@ type blockReader struct {
 	mem     *recycler
 }
 
-func (r *blockReader) load(x *Exchange, b spilledBlock) (err error) {
+func (r *blockReader) decode(x *Exchange, b spilledBlock, data []byte) (err error) {
 	r.unload()
 	if r.mem == nil {
 		r.mem = recyclers.Get().(*recycler)
 		r.columns, r.nulls = make([]packedColumn, len(x.kinds)), make([][]bool, len(x.kinds))
-	}
-	data := vector.Sized(&r.data, int(b.block.Bytes))
-	if err := b.read(x.opts.Disk, data); err != nil {
-		return err
 	}
 	if r.stream, err = ipc.NewReader(bytes.NewReader(data), ipc.WithAllocator(r.mem)); err != nil {
 		return fmt.Errorf("%s: %w: %w", b.segment.path, ErrCorrupt, err)

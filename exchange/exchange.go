@@ -66,6 +66,12 @@ type Options struct {
 	// Disk is where segments go. Without one, spilling is an error.
 	Disk        *Disk
 	Compression Compression
+
+	// Portable makes blocks that an exchange in another process can read.
+	Portable bool
+	// Fetch reads the segments that were attached, of which a Reader holds about WindowBytes.
+	Fetch       Fetch
+	WindowBytes int
 }
 
 // An Exchange is written by any number of Writers and then read by any number of Readers.
@@ -77,6 +83,7 @@ type Exchange struct {
 	costs      costs
 
 	dictionaries dictionaries
+	expected     []Range
 
 	mu         sync.RWMutex
 	spillEnded *sync.Cond
@@ -189,7 +196,9 @@ func (x *Exchange) Close() error {
 		case *run:
 			x.free(p)
 		case *segment:
-			errs = append(errs, x.opts.Disk.remove(p.path, p.fileBytes))
+			if !p.stored {
+				errs = append(errs, x.opts.Disk.remove(p.path, p.fileBytes))
+			}
 		}
 	}
 	x.pieces = nil

@@ -23,13 +23,14 @@ type Range struct {
 
 // A Reader reads ranges of an exchange, from one goroutine. The exchange may spill meanwhile.
 type Reader struct {
-	x     *Exchange
-	rng   Range
-	at    cursor
-	next  collation
-	batch *vector.Batch
-	text  memory.Array[byte]
-	block blockReader
+	x      *Exchange
+	rng    Range
+	at     cursor
+	next   collation
+	batch  *vector.Batch
+	text   memory.Array[byte]
+	block  blockReader
+	window window
 }
 
 // A cursor is the next row to read.
@@ -100,7 +101,7 @@ func (r *Reader) ReadBatch(allocText func(size int) ([]byte, error)) (*vector.Ba
 		case r.next.rows > 0:
 			text, err = allocText(r.next.copiedBytes)
 		case wanted.block != nil:
-			err = r.block.load(r.x, wanted)
+			err = r.load(wanted)
 		default:
 			err = io.EOF
 		}
@@ -108,6 +109,20 @@ func (r *Reader) ReadBatch(allocText func(size int) ([]byte, error)) (*vector.Ba
 			return nil, err
 		}
 	}
+}
+
+func (r *Reader) load(b spilledBlock) (err error) {
+	var data []byte
+	if b.segment.stored {
+		data, err = r.fetch(b)
+	} else {
+		data = vector.Sized(&r.block.data, int(b.block.Bytes))
+		err = b.read(r.x.opts.Disk, data)
+	}
+	if err != nil {
+		return err
+	}
+	return r.block.decode(r.x, b, data)
 }
 
 // locate collates the next batch. It stops short at a spilled block that is not loaded, and returns that.
@@ -158,4 +173,6 @@ func (r *Reader) locate() (at cursor, wanted spilledBlock, err error) {
 func (r *Reader) Close() {
 	r.text.Free(r.x.opts.Memory)
 	r.block.close()
+	r.window.bytes.Free(r.x.opts.Memory)
+	r.window.blocks = nil
 }

@@ -40,6 +40,7 @@ type segment struct {
 	blocks    []Block
 	textBytes []int32 // of each block, before compression
 	starts    []int32 // the first block of each partition, then the number of blocks
+	stored    bool    // in a store, where path is its name
 }
 
 type spilledBlock struct {

@@ -58,7 +58,8 @@ func (x *Exchange) claim(targetBytes int64) (runs []*run) {
 			}
 			continue
 		}
-		if len(runs) == 0 && r.buf == nil {
+		// Rows without columns free nothing, but must still be exported.
+		if len(runs) == 0 && r.buf == nil && !x.opts.Portable {
 			continue
 		}
 		r.spilling = true

@@ -27,6 +27,8 @@ type Config struct {
 	Prune       bool // skip row groups by their statistics
 	// AlwaysCombine keeps partial aggregation on even when it does not reduce.
 	AlwaysCombine bool
+	// Repeatable keeps what a task emits from depending on how fast it ran.
+	Repeatable bool
 }
 
 // forcedSpillBytes is the most that an exchange holds under ForceSpill, which is enough for blocks of a useful size.
@@ -42,6 +44,11 @@ type Env struct {
 	Tables []*arrowio.Table
 	// RowsRead counts the rows of tables and series as they are read.
 	RowsRead *atomic.Int64
+	// Fetch reads exchanges that are in a store, WindowBytes at a time.
+	Fetch       exchange.Fetch
+	WindowBytes int
+	// PlansOnly says that tasks run elsewhere, so that what they would share is noted and not allocated.
+	PlansOnly bool
 
 	shuffles map[int]*Shuffle
 }
@@ -54,6 +61,8 @@ type Shuffle struct {
 
 	mem        *memory.Account
 	unregister func()
+	plansOnly  bool
+	sharing    Sharing
 	table      *hashTable
 	filter     *keyFilter
 	ranges     keyRanges
@@ -64,14 +73,17 @@ type Shuffle struct {
 
 // OpenShuffle creates the exchange that a stage will write.
 func (e *Env) OpenShuffle(n *plan.Exchange) (*Shuffle, error) {
-	s, err := e.newShuffle(n, e.Seed)
+	return e.add(e.newShuffle(n, e.Seed))
+}
+
+func (e *Env) add(s *Shuffle, err error) (*Shuffle, error) {
 	if err != nil {
 		return nil, err
 	}
 	if e.shuffles == nil {
 		e.shuffles = map[int]*Shuffle{}
 	}
-	e.shuffles[n.ID] = s
+	e.shuffles[s.Node.ID] = s
 	return s, nil
 }
 
@@ -79,15 +91,24 @@ func (e *Env) OpenShuffle(n *plan.Exchange) (*Shuffle, error) {
 func (e *Env) Shuffle(id int) *Shuffle { return e.shuffles[id] }
 
 func (e *Env) newShuffle(n *plan.Exchange, seed uint64) (*Shuffle, error) {
-	s := &Shuffle{Node: n, mem: e.Memory.Child(), matched: map[int]matchBits{}}
+	return e.newShuffleWith(n, e.optionsFor(n, seed))
+}
+
+func (e *Env) optionsFor(n *plan.Exchange, seed uint64) exchange.Options {
 	opts := exchange.Options{
 		Schema: storedSchema(n.Columns()), Keys: plan.Positions(n.Columns(), n.Keys), Partitions: n.Partitions, Seed: seed,
 		NullKeys:    [...]exchange.NullKeys{plan.HashNulls: exchange.HashNulls, plan.DropNulls: exchange.DropNulls, plan.SetNullsApart: exchange.SetNullsApart}[n.Nulls],
-		BufferBytes: e.BufferBytes, Memory: s.mem, Disk: e.Disk, Compression: e.Compression,
+		BufferBytes: e.BufferBytes, Disk: e.Disk, Compression: e.Compression, Fetch: e.Fetch, WindowBytes: e.WindowBytes,
 	}
 	if e.ForceSpill {
 		opts.MaxHeldBytes = forcedSpillBytes
 	}
+	return opts
+}
+
+func (e *Env) newShuffleWith(n *plan.Exchange, opts exchange.Options) (*Shuffle, error) {
+	s := &Shuffle{Node: n, mem: e.Memory.Child(), matched: map[int]matchBits{}, plansOnly: e.PlansOnly, unregister: func() {}}
+	opts.Memory = s.mem
 	if n.Bounds != nil {
 		s.bounds = vector.NewBatch(len(n.Order))
 		s.bounds.Rows = len(n.Bounds.Rows)
@@ -102,7 +123,9 @@ func (e *Env) newShuffle(n *plan.Exchange, seed uint64) (*Shuffle, error) {
 	if s.Exchange, err = exchange.New(opts); err != nil {
 		return nil, err
 	}
-	s.unregister = e.Pool.Register(s.Exchange)
+	if !opts.Portable {
+		s.unregister = e.Pool.Register(s.Exchange)
+	}
 	return s, nil
 }
 

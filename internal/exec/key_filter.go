@@ -25,10 +25,13 @@ func (s *Shuffle) ExactFilterBytes() int64 {
 }
 
 // HasFilter reports whether ShareFilter has been called.
-func (s *Shuffle) HasFilter() bool { return s.filter != nil }
+func (s *Shuffle) HasFilter() bool { return s.sharing.Filter }
 
 // ShareFilter allocates the filter that Build tasks will fill from an exchange: an exact one, or a Bloom filter of some size.
 func (s *Shuffle) ShareFilter(exact bool, bloomBytes int64) error {
+	if s.sharing.Filter, s.sharing.Exact, s.sharing.BloomBytes = true, exact, bloomBytes; s.plansOnly {
+		return nil
+	}
 	if s.filter = new(keyFilter); !exact {
 		return s.filter.words.Extend(s.mem, (int(bloomBytes)/8/s.Node.Partitions+1)*s.Node.Partitions)
 	}

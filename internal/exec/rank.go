@@ -24,6 +24,12 @@ type census struct {
 // A range that lies between two bounds of one group counts as below the second.
 type boundWeights struct{ below, at, above atomic.Int64 }
 
+func (w *boundWeights) add(sums [3]int64) {
+	w.below.Add(sums[0])
+	w.at.Add(sums[1])
+	w.above.Add(sums[2])
+}
+
 func newCensus(n *plan.Exchange, bounds *vector.Batch) *census {
 	keys := n.Ranks.GroupKeys
 	return &census{
@@ -56,9 +62,7 @@ func (c *census) newCounter(weightAt int) func(b *vector.Batch, partitions []int
 		}
 		for i, sum := range sums {
 			if sum != [3]int64{} {
-				c.weights[i].below.Add(sum[0])
-				c.weights[i].at.Add(sum[1])
-				c.weights[i].above.Add(sum[2])
+				c.weights[i].add(sum)
 			}
 		}
 		clear(sums)

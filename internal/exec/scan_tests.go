@@ -20,6 +20,7 @@ type scanTest struct {
 	test    eval.Selector
 	// optional marks a join's key filter, and guarded a condition that may fail on rows which an earlier one drops.
 	optional, guarded bool
+	steady            bool // never rests, since timing decides which rows it is tried on
 
 	// Recent work, and the rows to let by before the next trial.
 	tested, dropped, resting int
@@ -35,7 +36,7 @@ func (p *Pipeline) newScanTests(n *plan.Scan) (tests scanTests) {
 	}
 	for _, f := range slices.Backward(n.KeyFilters) {
 		keys := plan.Positions(n.Read, f.Keys)
-		tests.order = append(tests.order, &scanTest{columns: keys, test: p.newKeyTest(p.env.Shuffle(f.ID).filter, keys), optional: true})
+		tests.order = append(tests.order, &scanTest{columns: keys, test: p.newKeyTest(p.env.Shuffle(f.ID).filter, keys), optional: true, steady: p.env.Repeatable})
 	}
 	return tests
 }
@@ -70,7 +71,7 @@ func (t *scanTest) endTrial() {
 	if t.tested < leastTrialRows {
 		return
 	}
-	if t.optional && 3*t.dropped < t.tested {
+	if t.optional && !t.steady && 3*t.dropped < t.tested {
 		t.resting, t.tested, t.dropped, t.spent = restRows, 0, 0, 0
 	}
 	t.tested, t.dropped, t.spent = t.tested/2, t.dropped/2, t.spent/2

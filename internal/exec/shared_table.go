@@ -11,6 +11,9 @@ import (
 // ShareTable allocates the table that Build tasks will fill from an exchange. Rows with NULL keys that
 // were set apart stay out of it.
 func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band, taskBytes int64) (err error) {
+	if s.sharing.Table, s.sharing.TracksMatches, s.sharing.Band, s.sharing.TaskBytes = true, tracksMatches, band, taskBytes; s.plansOnly {
+		return nil
+	}
 	s.table = newHashTable(s.mem, s.Node.Columns(), s.Node.Keys, band)
 	rows, partitions := s.sizeOf(plan.Span{End: s.Node.Partitions}).Rows, s.Node.Partitions
 	s.table.coded = newCodedColumns(s.mem, s.Node, int(rows), taskBytes/8)
@@ -31,7 +34,7 @@ func (s *Shuffle) ShareTable(tracksMatches bool, band plan.Band, taskBytes int64
 const maxDirectRows = 256 << 10
 
 // HasDirectTable reports whether the shared table's slots do not follow the partitions, so that one slice must build it all.
-func (s *Shuffle) HasDirectTable() bool { return s.table.direct }
+func (s *Shuffle) HasDirectTable() bool { return s.table != nil && s.table.direct }
 
 // newBuilder returns the source of a stage that fills a shared table or a key filter.
 func (p *Pipeline) newBuilder(n *plan.Build) func(plan.Slice) error {

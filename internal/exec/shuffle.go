@@ -72,6 +72,9 @@ func (r *spanReader) consume(span plan.Span, next Consumer) error {
 	return err
 }
 
+// RowsIn returns how many rows a span has.
+func (s *Shuffle) RowsIn(span plan.Span) int64 { return s.sizeOf(span).Rows }
+
 // sizeOf returns a span's rows, and its bytes if they are spread evenly.
 func (s *Shuffle) sizeOf(span plan.Span) (size exchange.Size) {
 	for _, whole := range s.Measured.Partitions[span.First:span.End] {

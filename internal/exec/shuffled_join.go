@@ -21,7 +21,7 @@ func (m matchBits) has(row int64) bool { return m != nil && m[row/64].Load()>>(r
 
 // ShareMatches allocates the record of a partition's matches, for slices that share its rows.
 func (s *Shuffle) ShareMatches(partition int) error {
-	if s.matched[partition] != nil {
+	if s.matched[partition] != nil || s.plansOnly {
 		return nil
 	}
 	var words memory.Array[atomic.Uint64]

@@ -1,71 +1,25 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-	"time"
+	"math/rand/v2"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"gocloud.dev/blob"
+	"golang.org/x/sync/semaphore"
 
-	"github.com/shufsql/shufsql/internal/exec"
-	"github.com/shufsql/shufsql/internal/job"
-	"github.com/shufsql/shufsql/planner/plan"
-	"github.com/shufsql/shufsql/profile"
-	"github.com/shufsql/shufsql/sql"
+	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/internal/guard"
+	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/internal/sched"
+	"github.com/shufsql/shufsql/internal/storage"
 )
 
-var errUnbuilt = errors.New("cluster execution is not built yet")
-
-// A Store holds queries. It is safe for concurrent use.
-type Store struct{}
-
-// OpenStore opens a gocloud.dev/blob URL: s3:// or file://. The store must be closed.
-func OpenStore(ctx context.Context, url string) (*Store, error) { return nil, errUnbuilt }
-
-// NewStore returns the store in a bucket, which it takes over.
-func NewStore(bucket *blob.Bucket) *Store { return &Store{} }
-
-// Close releases the store's connections.
-func (s *Store) Close() error { return nil }
-
-// Remove deletes all of a query's objects.
-func (s *Store) Remove(ctx context.Context, query string) error { return errUnbuilt }
-
-// A Listed is a query that has objects in the store.
-type Listed struct {
-	ID        string
-	Submitted time.Time
-}
-
-// Queries lists the queries that have objects, oldest first. It passes over all else in the bucket.
-func (s *Store) Queries(ctx context.Context) ([]Listed, error) { return nil, errUnbuilt }
-
-// StoreCounts is what a Store has asked of its bucket so far.
-type StoreCounts struct{ Reads, ReadBytes, Writes, WrittenBytes, Retries int64 }
-
-// Counts returns the requests so far.
-func (s *Store) Counts() StoreCounts { return StoreCounts{} }
-
-// A Client is the value for shufsql.Options.Cluster.
-type Client struct {
-	Store  *Store
-	Driver Driver
-}
-
-// Submit implements job.Cluster.
-func (c *Client) Submit(context.Context, job.Job, *exec.Env) (string, error) { return "", errUnbuilt }
-
-// Describe implements job.Cluster.
-func (c *Client) Describe(context.Context, string) ([]plan.Column, []sql.Hint, error) {
-	return nil, nil, errUnbuilt
-}
-
-// Await implements job.Cluster.
-func (c *Client) Await(context.Context, string, *exec.Env, func(job.Progress), func(arrow.RecordBatch) error) (*profile.Profile, error) {
-	return &profile.Profile{}, errUnbuilt
-}
+// maxCopyBytes is how much of one query's segments a worker keeps on its own disks.
+const maxCopyBytes = 2 << 30
 
 // WorkerOptions configure a Worker.
 type WorkerOptions struct {
@@ -78,42 +32,135 @@ type WorkerOptions struct {
 }
 
 // A Worker serves a Driver's calls, within its threads and memory. Calls beyond those wait their turn.
-type Worker struct{}
+type Worker struct {
+	options   WorkerOptions
+	process   uint64 // tells it from the others in a profile
+	store     *Store
+	allowance *storage.Allowance
+	budget    sched.Budget
+	pool      *memory.Pool
+	disk      *exchange.Disk // for segments on their way to the store
+	cache     cache
+
+	seats *semaphore.Weighted // one for each thread
+	lanes chan int            // the numbers that running tasks have in a profile
+}
 
 // NewWorker returns a worker, which must be closed before its store.
-func NewWorker(store *Store, options WorkerOptions) (*Worker, error) { return nil, errUnbuilt }
+func NewWorker(store *Store, options WorkerOptions) (_ *Worker, err error) {
+	if options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler)); len(options.SpillDirs) == 0 {
+		options.SpillDirs = []string{storage.DefaultSpillDir()}
+	}
+	w := &Worker{options: options, process: rand.Uint64(), store: store, disk: exchange.NewDisk(options.SpillDirs, 0)}
+	if w.budget, err = sched.Divide(options.MemoryLimit, options.Threads); err != nil {
+		return nil, err
+	}
+	if w.allowance, err = storage.Allow(options.Allow); err != nil {
+		return nil, fmt.Errorf("--allow takes folders and URLs: %w", err)
+	}
+	w.pool, w.cache.entries = memory.NewPool(w.budget.PoolBytes), map[any]*entry{}
+	w.pool.Register(&w.cache)
+	w.seats, w.lanes = semaphore.NewWeighted(int64(w.budget.Threads)), make(chan int, w.budget.Threads)
+	for lane := range w.budget.Threads {
+		w.lanes <- lane
+	}
+	return w, nil
+}
 
 // Close frees the worker's memory and files. No call may be under way.
-func (w *Worker) Close() error { return nil }
+func (w *Worker) Close() error {
+	w.cache.close()
+	return errors.Join(w.allowance.Close(), w.disk.Close(), w.pool.Close())
+}
 
 // Capacity returns that of this worker alone.
-func (w *Worker) Capacity() Capacity { return Capacity{} }
+func (w *Worker) Capacity() Capacity {
+	return Capacity{Slots: w.budget.Threads, Threads: w.budget.Threads, PoolBytes: w.budget.PoolBytes}
+}
 
 // HeldBytes returns how much of the worker's pool is in use.
-func (w *Worker) HeldBytes() int64 { return 0 }
+func (w *Worker) HeldBytes() int64 { return w.pool.UsedBytes() }
 
-// Advance plans the step that follows a committed one, or the first if after is zero, and gives it the number next.
-func (w *Worker) Advance(ctx context.Context, query string, capacity Capacity, after, next int) (Step, error) {
-	return Step{}, errUnbuilt
+// A served is a query with what a worker keeps for it.
+type served struct {
+	*query
+	w *Worker
+
+	// Tables are open for as long as ctx, with memory and temporary files of the query's.
+	tables      memo[int, *arrowio.Table]
+	ctx         context.Context
+	cancel      context.CancelFunc
+	memory      *memory.Account
+	temporaries storage.Temporaries
+
+	planning *semaphore.Weighted // guards replay
+	replay   *replay
 }
 
-// RunTask runs one attempt at a task. Tries that may overlap should have different numbers.
-func (w *Worker) RunTask(ctx context.Context, query string, step, task, attempt int) (Work, error) {
-	return Work{}, errUnbuilt
+func (q *served) heldBytes() int64 { return q.memory.UsedBytes() }
+
+func (q *served) close() {
+	q.dropReplay()
+	q.cancel()
+	q.copies.clear()
+	q.memory.Close()
+	q.temporaries.Close()
 }
 
-// Merge gathers each partition's blocks from finished attempts at the tasks from first on. Its errors may be ignored.
-// Commit uses the merges that have ended by then, lie within its range, and are of the attempts that it was given.
-func (w *Worker) Merge(ctx context.Context, query string, step, first int, attempts []int) error {
-	return errUnbuilt
+// serve makes a call about a step of a query, and returns only an error that a Driver may see.
+func (w *Worker) serve(ctx context.Context, id string, step int, call func(*served) error) error {
+	err := guard.Run(func() error {
+		q, release, err := acquire(ctx, &w.cache, id, func() (*served, error) { return w.open(ctx, id) })
+		if err != nil {
+			return err
+		}
+		defer release()
+		return call(q)
+	})
+	if err == nil {
+		return nil
+	}
+	if told := sanitized(ctx, err); told != nil {
+		if ctx.Err() == nil {
+			w.options.Logger.WarnContext(ctx, "a call failed", "query", id, "step", step, "error", err)
+		}
+		return told
+	}
+	return cmp.Or(folder{w.store, id}.save(ctx, failureName, newFailure(err, step)), ErrFailed)
 }
 
-// Commit makes finished attempts the ones that count, for the tasks from first on. A repeat must name the same.
-func (w *Worker) Commit(ctx context.Context, query string, step, first int, attempts []int) error {
-	return errUnbuilt
+func (w *Worker) open(ctx context.Context, id string) (*served, error) {
+	opened, err := openQuery(ctx, w.store, id)
+	if err != nil {
+		return nil, err
+	}
+	q := &served{query: opened, w: w, memory: w.pool.NewAccount(), planning: semaphore.NewWeighted(1)}
+	q.ctx, q.cancel = context.WithCancel(context.Background())
+	q.copies.maxBytes, q.temporaries.Dirs = maxCopyBytes, w.options.SpillDirs
+	return q, nil
 }
 
-// Restore runs a committed task again.
-func (w *Worker) Restore(ctx context.Context, query string, lost LostError) (Restored, error) {
-	return Restored{}, errUnbuilt
+// seated calls run once so many seats are free. Tasks can each take more than their share, so one
+// that runs out of memory starts again with all the seats.
+func (w *Worker) seated(ctx context.Context, seats int, run func() error) error {
+	try := func(seats int) error {
+		if seats == 0 {
+			return run()
+		}
+		if err := w.seats.Acquire(ctx, int64(seats)); err != nil {
+			return err
+		}
+		defer w.seats.Release(int64(seats))
+		return run()
+	}
+	all := w.budget.Threads
+	if err := try(min(seats, all)); seats >= all || !errors.Is(err, memory.ErrLimit) {
+		return err
+	}
+	return try(all)
+}
+
+// seatsFor returns how many seats give a task the memory that was planned for it.
+func (w *Worker) seatsFor(planned Capacity) int {
+	return int((planned.budget().TaskBytes + w.budget.TaskBytes - 1) / w.budget.TaskBytes)
 }

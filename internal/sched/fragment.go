@@ -16,6 +16,8 @@ type fragment struct {
 	decisions []aqe.Decision
 	reads     []*exec.Shuffle // closed once it has run
 
+	// wantedRows, unless it is zero, is how many of its first rows a remote stage need make.
+	wantedRows int64
 	// pairs is what the shuffled join at its source, if there is one, is predicted to make.
 	pairs float64
 	// partitionings are sets of columns whose equal values always come in the same slice.

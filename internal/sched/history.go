@@ -79,7 +79,9 @@ func (h *history) merge(samples []profile.Usage, next profile.Usage) []profile.U
 func (h *history) stop() []profile.Usage {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.timer.Stop()
-	h.timer = nil
+	if h.timer != nil {
+		h.timer.Stop()
+		h.timer = nil
+	}
 	return h.samples
 }

@@ -16,11 +16,7 @@ var errEnough = errors.New("the limit is met")
 
 // stream runs n as the last stage, and yields its rows in the order of its tasks.
 func (q *query) stream(ctx context.Context, n plan.Node, schema *arrow.Schema, yield func(arrow.RecordBatch) error) (err error) {
-	id, limit := 0, &plan.Limit{Count: plan.NoLimit}
-	if x, ok := n.(*plan.Exchange); ok {
-		id, limit = x.ID, x.Input.(*plan.Limit)
-		n = limit.Input
-	}
+	id, limit, n := cutLimit(n)
 	f, err := q.open(ctx, n)
 	if err != nil {
 		return err
@@ -51,6 +47,16 @@ func (q *query) stream(ctx context.Context, n plan.Node, schema *arrow.Schema, y
 	return stageErr
 }
 
+// cutLimit returns the exchange's id and the limit that n ends with, if it does, and the rest of it.
+func cutLimit(n plan.Node) (id int, _ *plan.Limit, rest plan.Node) {
+	x, ok := n.(*plan.Exchange)
+	if !ok {
+		return 0, &plan.Limit{Count: plan.NoLimit}, n
+	}
+	limit := x.Input.(*plan.Limit)
+	return x.ID, limit, limit.Input
+}
+
 // limited applies a limit to what yield gets.
 func limited(limit *plan.Limit, yield func(arrow.RecordBatch) error) func(arrow.RecordBatch) error {
 	skip, wanted := limit.Offset, limit.Count
@@ -72,6 +78,9 @@ func limited(limit *plan.Limit, yield func(arrow.RecordBatch) error) func(arrow.
 
 // openInOrder collects the rows that a LIMIT keeps, for a stage above to read.
 func (q *query) openInOrder(ctx context.Context, x *plan.Exchange) (*fragment, error) {
+	if q.remote != nil {
+		return q.openInOrderRemotely(ctx, *x)
+	}
 	collected := *x
 	collected.Partitions = 1
 	s, err := q.env.OpenShuffle(&collected)

@@ -36,6 +36,7 @@ type query struct {
 	env     *exec.Env
 	profile *profile.Profile
 	history *history
+	remote  Remote       // nil if the tasks run here
 	served  atomic.Int64 // the nanoseconds for which its workers have had seats
 
 	sharedBytes map[int]int64          // of each live shared table or filter, by its exchange
@@ -48,17 +49,26 @@ type query struct {
 // Run gives each batch of the plan's result to yield, in order, and closes env.
 // It returns a profile even if it fails.
 func Run(ctx context.Context, root plan.Node, ids *plan.IDs, env *exec.Env, config Config, yield func(arrow.RecordBatch) error) (*profile.Profile, error) {
-	q := &query{
+	q := newQuery(root, ids, env, config)
+	return q.finish(func() error { return q.stream(ctx, root, exec.Schema(root.Columns()), yield) })
+}
+
+func newQuery(root plan.Node, ids *plan.IDs, env *exec.Env, config Config) *query {
+	return &query{
 		Config: config, ids: ids, env: env, profile: &profile.Profile{Stages: []*profile.Stage{}},
 		sharedBytes: map[int]int64{}, writers: map[int]*profile.Stage{}, lastID: highestID(root),
 		kept: map[int]keptRows{}, recursions: map[int]*recursion{}, history: startHistory(env),
 	}
-	err := guard.Run(func() error { return q.stream(ctx, root, exec.Schema(root.Columns()), yield) })
+}
+
+// finish runs the stages, frees what they hold, and completes the profile.
+func (q *query) finish(run func() error) (*profile.Profile, error) {
+	err := guard.Run(run)
 	for id := range q.sharedBytes {
 		defer q.unshare(id)
 	}
 	q.recordCosts()
-	if err = errors.Join(err, env.Close()); err != nil {
+	if err = errors.Join(err, q.env.Close()); err != nil {
 		q.profile.Error = err.Error()
 	}
 	q.profile.Seconds = q.history.seconds()

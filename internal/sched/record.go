@@ -136,7 +136,7 @@ type chargedCosts struct {
 // chargeSpills gives the latest stage the time that spilling has taken since it began, whoever wrote the rows.
 func (q *query) chargeSpills() {
 	h := q.history
-	if h.latest == nil {
+	if h.latest == nil || q.remote != nil {
 		return
 	}
 	phases := &h.latest.Phases
@@ -159,6 +159,9 @@ func (q *query) chargeSpills() {
 func (q *query) recordCosts() {
 	q.chargeSpills()
 	for id, record := range q.writers {
+		if q.remote != nil {
+			break // its tasks reported their own
+		}
 		costs, phases := q.env.Shuffle(id).Costs(), &record.Phases
 		record.SpillRows, record.SpillBytes = costs.SpilledRows, costs.SpilledBytes
 		phases.Partition = max(costs.Partition.Seconds()-phases.Compress-phases.Write-phases.Stall, 0)

@@ -39,7 +39,7 @@ func (q *query) openRecursion(ctx context.Context, n *plan.Recursion) (_ *fragme
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(r.advance(made), q.forgetReadersOf(n.ID)); err != nil {
+		if err := errors.Join(q.advance(r, made), q.forgetReadersOf(n.ID)); err != nil {
 			return nil, err
 		}
 		if round >= profiledRounds {
@@ -55,13 +55,17 @@ func (q *query) openRecursion(ctx context.Context, n *plan.Recursion) (_ *fragme
 }
 
 // advance makes an exchange the last round.
-func (r *recursion) advance(made *exec.Shuffle) error {
+func (q *query) advance(r *recursion, made *exec.Shuffle) error {
 	if r.last != nil {
 		if err := r.last.Close(); err != nil {
 			return err
 		}
 	}
-	if r.last = made; r.writer == nil {
+	if r.last = made; q.remote != nil {
+		q.remote.Append(r.all, made)
+		return q.env.Seal(r.all)
+	}
+	if r.writer == nil {
 		r.writer = r.all.NewWriter()
 	}
 	reader := made.NewReader(exchange.Range{End: 1})

@@ -2,6 +2,7 @@ package sched
 
 import (
 	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -15,17 +16,17 @@ func (q *query) openScan(n *plan.Scan) *fragment {
 	return &fragment{node: n, waves: []aqe.Wave{wave}}
 }
 
-// threadsFor returns how many workers may run a fragment. One that scans holds a whole page of each
+// ThreadsFor returns how many of a process's threads may run some nodes at once. One that scans holds a whole page of each
 // column, and some writers make them huge.
-func (q *query) threadsFor(f *fragment) int {
-	return int(min(int64(q.Threads), max(q.Adaptive.MemoryBytes/2/(q.pageBytes(f)+1), 1)))
+func ThreadsFor(nodes []plan.Node, env *exec.Env, threads int, poolBytes int64) int {
+	return int(min(int64(threads), max(poolBytes/2/(pageBytes(nodes, env)+1), 1)))
 }
 
-func (q *query) pageBytes(f *fragment) (pageBytes int64) {
-	for _, n := range plan.Streamed(f.node) {
+func pageBytes(nodes []plan.Node, env *exec.Env) (total int64) {
+	for _, n := range nodes {
 		if scan, ok := n.(*plan.Scan); ok {
-			pageBytes += q.env.Tables[scan.Table.ID].ScanBytes(scan)
+			total += env.Tables[scan.Table.ID].ScanBytes(scan)
 		}
 	}
-	return pageBytes
+	return total
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/guard"
+	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
 )
 
@@ -52,6 +53,9 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer func() { err = errors.Join(err, s.close()) }()
+	if s.q.remote != nil {
+		return s.runRemotely()
+	}
 	s.output = output
 	tasks := len(slices.Concat(s.fragment.waves...))
 	s.q.Meter.beginStage(tasks)
@@ -80,16 +84,16 @@ func (s *stage) run(ctx context.Context, output *orderedOutput) (err error) {
 
 // seating returns how many workers the stage has, and the seat that each needs.
 func (s *stage) seating(tasks int) (workers int, _ seat) {
-	q, a := s.q, s.q.Admission
+	q, a, nodes := s.q, s.q.Admission, plan.Streamed(s.fragment.node)
 	var inputBytes int64
 	for _, input := range s.fragment.reads {
 		inputBytes += input.Measured.Bytes
 	}
-	if tasks == 1 && !q.Alone && inputBytes <= q.Adaptive.TaskBytes/16 && q.pageBytes(s.fragment) <= a.pool.LimitBytes()/8/int64(a.small.seats) {
+	if tasks == 1 && !q.Alone && inputBytes <= q.Adaptive.TaskBytes/16 && pageBytes(nodes, q.env) <= a.pool.LimitBytes()/8/int64(a.small.seats) {
 		return 1, seat{lane: &a.small, served: &q.served, width: 1}
 	}
 	if workers = 1; !q.Alone {
-		workers = q.threadsFor(s.fragment)
+		workers = ThreadsFor(nodes, q.env, q.Threads, q.Adaptive.MemoryBytes)
 	}
 	// A stage has fewer workers than threads because each needs more than a thread's share.
 	return workers, seat{lane: &a.large, served: &q.served, width: a.large.seats / workers}
