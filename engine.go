@@ -122,6 +122,7 @@ func Open(options Options) (*Engine, error) {
 	e := &Engine{options: options, budget: budget}
 	e.engine = e
 	e.pool = memory.NewPool(e.budget.PoolBytes)
+	e.pool.Threads = e.budget.Threads
 	e.admission = sched.NewAdmission(e.pool, e.budget.Threads)
 	e.writers = semaphore.NewWeighted(e.budget.PoolBytes / writersShare)
 	for _, key := range slices.Sorted(maps.Keys(options.Settings)) {

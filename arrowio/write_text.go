@@ -71,7 +71,11 @@ func (o Output) writeText(w io.Writer, rows Rows, layout textLayout) error {
 		if records, size = append(records, record), size+recordBytes(record); size < pieceBytes {
 			return nil
 		}
-		return flush("")
+		isLongRow := record.NumRows() == 1 && size > 2*vector.MaxTextBytes
+		if err := flush(""); err != nil || !isLongRow {
+			return err
+		}
+		return queue.wait() // the memory for pieces has no room for several of these
 	})
 	if err == nil {
 		err = flush(layout.foot)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/bits"
+	"slices"
 	"sync"
 	"time"
 
@@ -148,7 +149,7 @@ func (e *blockEncoder) fields() []arrow.Field {
 	return fields
 }
 
-func (e *blockEncoder) close() { recyclers.Put(e.mem) }
+func (e *blockEncoder) close() { e.mem.retire() }
 
 // A blockReader holds one spilled block, decompressed.
 type blockReader struct {
@@ -201,10 +202,17 @@ func (r *blockReader) unload() {
 	r.stream, r.loaded = nil, spilledBlock{}
 }
 
+// rest lets go of a block that is one long row, since a task may have many readers that wait.
+func (r *blockReader) rest() {
+	if r.loaded.block != nil && slices.ContainsFunc(r.columns, func(c packedColumn) bool { return len(c.text) > blockBytes }) {
+		r.close()
+	}
+}
+
 func (r *blockReader) close() {
 	r.unload()
 	if r.mem != nil {
-		recyclers.Put(r.mem)
+		r.mem.retire()
 	}
 	*r = blockReader{}
 }
@@ -215,6 +223,12 @@ var recyclers = sync.Pool{New: func() any { return new(recycler) }}
 // It zeroes them, because the IPC writer takes a new buffer as the bitmap of a column that is all NULL.
 type recycler struct {
 	free [64][][]byte // by the log of the capacity
+}
+
+// retire keeps the recycler for another user, without the buffers of long rows, which each would come to hold.
+func (r *recycler) retire() {
+	clear(r.free[bits.Len(4*blockBytes):])
+	recyclers.Put(r)
 }
 
 func (r *recycler) Allocate(size int) []byte {

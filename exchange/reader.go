@@ -103,6 +103,7 @@ func (r *Reader) ReadBatch(allocText func(size int) ([]byte, error)) (*vector.Ba
 		case wanted.block != nil:
 			err = r.load(wanted)
 		default:
+			r.block.rest()
 			err = io.EOF
 		}
 		if err != nil {

@@ -116,6 +116,9 @@ func (w *Writer) write(b *vector.Batch, partitions []int32) error {
 }
 
 func (w *Writer) distribute(b *vector.Batch, partitions []int32) error {
+	if err := b.AllowForCopies(w.x.opts.Memory, memory.SpillCopies); err != nil {
+		return err
+	}
 	b, err := w.encode(b)
 	if err != nil {
 		return err

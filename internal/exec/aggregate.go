@@ -54,12 +54,13 @@ func (a *aggregator) push(b *vector.Batch) (err error) {
 	if err := g.add(b); err != nil {
 		return err
 	}
-	// Half, because the table's arrays grow by doubling. A few huge groups need no dividing, unless they go on growing.
+	// Half, because the table's arrays grow by doubling. A few huge groups need no dividing, unless they go on growing
+	// or their keys are what is huge.
 	maxBytes := a.p.env.TaskBytes / 2
 	if g.grows && (a.detour != nil || a.inputBytes > maxBytes/2) {
 		maxBytes = min(maxBytes, maxJoinedBytes)
 	}
-	if g.table.len() < maxFinalGroups && g.bytes() < maxBytes || g.table.len() < detourPartitions && !g.grows {
+	if g.table.len() < maxFinalGroups && g.bytes() < maxBytes || g.table.len() < detourPartitions && !g.grows && (g.table.len() < 2 || g.table.keys.Bytes() < maxBytes) {
 		return nil
 	}
 	if a.detour == nil {

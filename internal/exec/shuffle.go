@@ -101,10 +101,18 @@ func (p *Pipeline) newDetour(n *plan.Exchange, depth int) (*detour, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.closers = append(p.closers, s.Close)
 	d := &detour{Shuffle: s, p: p, writer: s.NewWriter()}
-	d.write = s.route(d.writer)
+	d.write, p.closers = s.route(d.writer), append(p.closers, d.close)
 	return d, nil
+}
+
+// close lets go of the detour's bounds and buffers too, since the pipeline may make any number before it ends.
+func (d *detour) close() error {
+	s := d.Shuffle
+	if *d = (detour{}); s == nil {
+		return nil
+	}
+	return s.Close()
 }
 
 // drain calls visit for each partition that has rows, and closes the detour.
@@ -123,7 +131,7 @@ func (d *detour) drain(visit func(r *spanReader, partition plan.Span) error) err
 		}
 	}
 	r.reader.Close()
-	return d.Close()
+	return d.close()
 }
 
 // SpellKey returns the value of a key that the exchange holds, given its hash.

@@ -104,5 +104,7 @@ func (s *spanSorter) divide(r *spanReader, span plan.Span, count int) error {
 	if err := r.consume(span, d.write); err != nil {
 		return err
 	}
+	// The bounds are on the Go heap, and long ones would pile up as the ranges are cut again.
+	bounds.Rows, d.bounds, d.write = nil, nil, nil
 	return d.drain(func(r *spanReader, partition plan.Span) error { return s.run(r, partition, partition.First%2 == 1) })
 }

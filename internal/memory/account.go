@@ -141,6 +141,10 @@ func (a *Account) PeakBytes() int64 {
 func (a *Account) Close() {
 	a.pool.mu.Lock()
 	defer a.pool.mu.Unlock()
+	if _, found := a.pool.headrooms[a]; found {
+		delete(a.pool.headrooms, a)
+		a.pool.settleHeadroom()
+	}
 	for start := range a.live {
 		a.free(start)
 	}

@@ -33,6 +33,9 @@ type Spiller interface {
 // A Pool hands out memory up to a limit, which also bounds what it keeps resident.
 // It is safe for concurrent use.
 type Pool struct {
+	// Threads is how many work in the pool at once. It may be set before the pool is used.
+	Threads int
+
 	limitBytes int64
 
 	mu        sync.Mutex // guards the fields below and those of every Account
@@ -41,10 +44,15 @@ type Pool struct {
 	resident  extents // free, and backed by pages
 	vacant    extents // free, and not backed
 	spillers  []Spiller
+
+	headrooms     map[*Account]headroom
+	headroomBytes int64 // for copies of long rows; a part of usedBytes
 }
 
 // NewPool returns a pool that maps nothing until it is asked.
-func NewPool(limitBytes int64) *Pool { return &Pool{limitBytes: limitBytes} }
+func NewPool(limitBytes int64) *Pool {
+	return &Pool{limitBytes: limitBytes, headrooms: map[*Account]headroom{}}
+}
 
 // UsedBytes returns how much is allocated.
 func (p *Pool) UsedBytes() int64 {

@@ -131,6 +131,9 @@ func (w *worker) put(ctx context.Context, b *vector.Batch) error {
 	if w.overflow != nil {
 		return w.overflow.WriteBatch(b)
 	}
+	if err := b.AllowForCopies(w.memory, memory.ResultCopies); err != nil {
+		return err
+	}
 	return w.output.put(w.task, b)
 }
 

@@ -1,0 +1,65 @@
+package shufsql_test
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/shufsql/shufsql"
+)
+
+func longRows(rows, rowBytes int) string {
+	return fmt.Sprintf("(SELECT i, repeat(md5(i::VARCHAR), %d) AS s FROM range(%d) t(i))", rowBytes/32, rows)
+}
+
+// A row of 1 MiB is allowed 16 copies, and waiting results a sixteenth of the limit.
+func TestLongRowsStayWithinTheLimit(t *testing.T) {
+	const limitBytes, rows = 64 * mib, 100
+	from := longRows(rows, mib)
+	for _, sql := range []string{
+		"FROM " + from + " ORDER BY s",
+		"FROM " + from + " ORDER BY hash(i)",
+		"SELECT DISTINCT s FROM " + from,
+		"FROM " + from + " a JOIN " + from + " b USING (s)",
+	} {
+		h := open(t, limitBytes)
+		before, result, got := liveHeapBytes(), h.start(sql), int64(0)
+		for result.Next() {
+			if got += result.RecordBatch().NumRows(); got%20 == 0 {
+				if heap := liveHeapBytes() - before; heap > 16*mib+limitBytes/16 {
+					t.Errorf("%s: the heap holds %d bytes, more than was allowed for", sql, heap)
+				}
+			}
+		}
+		if result.Err() != nil || got != rows {
+			t.Errorf("%s: %d rows, and the error %v", sql, got, result.Err())
+		}
+		h.checkIdle()
+	}
+}
+
+func liveHeapBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestRowsTooLongToPassOnAreRefused(t *testing.T) {
+	h := open(t, 64*mib)
+	for sql, fits := range map[string]bool{
+		"FROM " + longRows(1, 8*mib):                        true,
+		"SELECT sum(length(s)) FROM " + longRows(9, 16*mib): true,
+		"FROM " + longRows(1, 16*mib):                       false,
+		"FROM " + longRows(9, 8*mib):                        false,
+		"FROM " + longRows(30, 4*mib) + " ORDER BY i":       false,
+	} {
+		_, err := h.Exec(t.Context(), sql)
+		if fits && err != nil || !fits && (!errors.Is(err, shufsql.ErrMemoryLimit) || !strings.Contains(err.Error(), "rows as long as")) {
+			t.Errorf("%s: the error is %v", sql, err)
+		}
+		h.checkIdle()
+	}
+}
