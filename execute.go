@@ -16,6 +16,7 @@ import (
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/internal/sched"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
@@ -36,6 +37,7 @@ type execution struct {
 	settings  settings
 	budget    sched.Budget
 	names     *namespace
+	changes   storage.Changes
 
 	gauges       *gauges
 	profile      *Profile
@@ -80,7 +82,7 @@ func (s *session) begin(ctx context.Context) (*execution, error) {
 		engine: e, session: s, functions: e.functions, called: map[string]*function.Host{}, settings: s.settings(), budget: e.budget,
 		gauges: new(gauges), profile: &Profile{Stages: []*profile.Stage{}},
 	}
-	x.ctx, x.cancel = context.WithCancelCause(x.gauges.show(ctx))
+	x.ctx, x.cancel = context.WithCancelCause(x.changes.Watch(x.gauges.show(ctx)))
 	x.unwatch = context.AfterFunc(e.closing, func() { x.cancel(ErrClosed) })
 	x.names = &namespace{catalog: e.newCatalog(x.ctx), seen: map[string]*seen{}}
 	return x, nil
@@ -95,6 +97,9 @@ func (x *execution) end(err error) error {
 	x.cancel(nil)
 	for _, f := range x.called {
 		f.Close()
+	}
+	if err != nil {
+		err = cmp.Or(x.changes.Err(), err) // which is then the likely cause
 	}
 	return cmp.Or(err, x.names.release())
 }
@@ -174,7 +179,7 @@ func (x *execution) query(query *sql.Query, yield sink) (err error) {
 		again = errors.Is(err, ErrMemoryLimit) && hadCompany && !yielded && !x.readsOnce && attempt < mostAttempts
 	}
 	explainHints(x.profile, query.Hints)
-	return err
+	return cmp.Or(x.changes.Err(), err)
 }
 
 var planColumns = []plan.Column{{Name: "plan", Type: types.Varchar}}

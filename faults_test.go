@@ -1,6 +1,7 @@
 package shufsql_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -84,10 +86,13 @@ type faultRig struct {
 	*harness
 	saboteur
 	spillDirs []string
+	inputs    string
 }
 
+var inputFiles = map[string]string{"t": "t.parquet", "t_csv": "t.csv", "t_gzip": "t.csv.gz", "t_json": "t.jsonl", "t_arrow": "t.arrow"}
+
 func newFaultRig(t *testing.T, spillDirs int) *faultRig {
-	r, inputs := &faultRig{harness: &harness{t: t, limitBytes: 64 * mib}}, t.TempDir()
+	r := &faultRig{harness: &harness{t: t, limitBytes: 64 * mib}, inputs: t.TempDir()}
 	for range spillDirs {
 		r.spillDirs = append(r.spillDirs, t.TempDir())
 	}
@@ -100,9 +105,9 @@ func newFaultRig(t *testing.T, spillDirs int) *faultRig {
 	must(t, err)
 	t.Cleanup(func() { must(t, r.Close()) })
 	r.SetFault(r.fault)
-	for table, name := range map[string]string{"t": "t.parquet", "t_csv": "t.csv.gz", "t_json": "t.jsonl", "t_arrow": "t.arrow"} {
-		_, err := r.Exec(t.Context(), "COPY (SELECT i, i % 700 AS k, 'row ' || i AS s FROM range(3000) t(i)) TO ?", filepath.Join(inputs, name))
-		must(t, errors.Join(err, r.RegisterFS(table, faultyInputs{os.DirFS(inputs).(fs.StatFS), r.fault}, name)))
+	for table, name := range inputFiles {
+		_, err := r.Exec(t.Context(), "COPY (SELECT i, i % 700 AS k, 'row ' || i AS s FROM range(3000) t(i)) TO ?", filepath.Join(r.inputs, name))
+		must(t, errors.Join(err, r.RegisterFS(table, faultyInputs{os.DirFS(r.inputs).(fs.StatFS), r.fault}, name)))
 	}
 	return r
 }
@@ -178,7 +183,7 @@ var spillingQueries = map[string]string{
 	"sort":      "SELECT row_number() OVER (), * FROM (FROM t ORDER BY s DESC)",
 	"window":    "SELECT i, sum(i) OVER (PARTITION BY k ORDER BY s), lag(s) OVER (ORDER BY i) FROM t",
 	"recursion": "WITH RECURSIVE r(n) AS (SELECT k FROM t UNION SELECT n // 30 + 1000 FROM r) FROM r",
-	"formats":   "SELECT s, count(*) FROM (FROM t_csv UNION ALL FROM t_json UNION ALL FROM t_arrow) GROUP BY s",
+	"formats":   "SELECT s, count(*) FROM (FROM t_csv UNION ALL FROM t_gzip UNION ALL FROM t_json UNION ALL FROM t_arrow) GROUP BY s",
 }
 
 func TestEachCallOfASpillingQueryMayFail(t *testing.T) {
@@ -288,6 +293,37 @@ func TestAFailedSpillLeavesATemporaryTableAsItWas(t *testing.T) {
 		}
 		if rows, err := shufsql.One[int](h.Query(t.Context(), "SELECT count(DISTINCT s) FROM kept")); rows != 1000 || err != nil {
 			t.Errorf("%s: the table has %d rows: %v", op, rows, err)
+		}
+	}
+}
+
+// The change comes at each read in turn, and so also while the file is open. A file that is removed then can still be read.
+func TestAnInputThatChangesIsAnError(t *testing.T) {
+	past := time.Now().Add(-time.Hour)
+	for name, change := range map[string]func(path string, data []byte) error{
+		"was removed": func(path string, _ []byte) error { return os.Remove(path) },
+		"changed":     func(path string, data []byte) error { return os.WriteFile(path, data[:len(data)/2], 0o600) },
+		"changed during": func(path string, data []byte) error {
+			return os.WriteFile(path, bytes.ReplaceAll(data, []byte("12"), []byte("21")), 0o600)
+		},
+	} {
+		r := newFaultRig(t, 1)
+		for table, file := range inputFiles {
+			path := filepath.Join(r.inputs, file)
+			data, err := os.ReadFile(path)
+			must(t, err)
+			answer, changed := r.answering("FROM "+table), errors.New(name)
+			failures := r.eachCall(allOperations[7:], func(string) error { return change(path, data) }, changed, func() error {
+				must(t, errors.Join(os.WriteFile(path, data, 0o600), os.Chtimes(path, past, past)))
+				err := answer()
+				if err != nil && (strings.Contains(err.Error(), file+" "+name) || errors.Is(err, fs.ErrNotExist) && strings.Contains(err.Error(), file)) {
+					return changed
+				}
+				return err
+			})
+			if failures == 0 {
+				t.Errorf("%s %s, and no error said so", file, name)
+			}
 		}
 	}
 }

@@ -82,7 +82,6 @@ func (d *Disk) candidates() []int {
 		dirs[i] = (d.turn + i) % len(dirs)
 	}
 	slices.SortStableFunc(dirs, func(a, b int) int { return vector.Bit(d.failing[a]) - vector.Bit(d.failing[b]) })
-	d.turn = dirs[0] + 1
 	return dirs
 }
 
@@ -94,7 +93,7 @@ func (d *Disk) nextPath(dir int) (path string, err error) {
 			return "", err
 		}
 	}
-	d.created++
+	d.created, d.turn = d.created+1, dir+1
 	return filepath.Join(d.folders[dir].path, fmt.Sprintf("%d.segment", d.created)), nil
 }
 

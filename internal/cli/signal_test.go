@@ -3,12 +3,9 @@
 package cli
 
 import (
-	"bufio"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 )
@@ -31,7 +28,6 @@ func filesUnder(t *testing.T, dir string) (files []string) {
 	return files[1:]
 }
 
-// The result is far larger than a pipe holds, so the command is still running, with spills, when it is stopped.
 func TestSpillsAreRemovedWhenStopped(t *testing.T) {
 	for _, c := range []struct {
 		name   string
@@ -45,30 +41,18 @@ func TestSpillsAreRemovedWhenStopped(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.TempDir()
-			command := exec.CommandContext(t.Context(), os.Args[0], "query", "--spill-dir", dir, "--threads", "2", "--set", "exchange_force_spill=true",
-				"SELECT range % 400000 AS k, count(*) FROM range(500000) GROUP BY k")
-			var stderr strings.Builder
-			command.Env, command.Stderr = append(os.Environ(), "SHUFSQL_TEST_AS_COMMAND=1"), &stderr
-			stdout, err := command.StdoutPipe()
-			if err == nil {
-				err = command.Start()
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-			if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil || len(filesUnder(t, dir)) == 0 {
-				t.Errorf("the query has not spilled: %v", err)
-			}
+			command := startSpiller(t, dir)
+			var err error
 			if c.signal == nil {
-				err = stdout.Close()
+				err = command.stdout.Close()
 			} else {
 				err = command.Process.Signal(c.signal)
 			}
 			if err != nil {
 				t.Fatal(err)
 			}
-			if err := command.Wait(); command.ProcessState.ExitCode() != c.status || stderr.String() != c.stderr {
-				t.Errorf("got %v and %q", err, &stderr)
+			if err := command.Wait(); command.ProcessState.ExitCode() != c.status || command.stderr.String() != c.stderr {
+				t.Errorf("got %v and %q", err, &command.stderr)
 			}
 			if left := filesUnder(t, dir); len(left) > 0 {
 				t.Errorf("left behind: %v", left)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -97,21 +98,29 @@ func entriesOf(found []fs.DirEntry, listErr error, follow func(string) (fs.FileI
 func (f *localFile) Name() string { return f.path }
 func (f *localFile) Size() int64  { return f.size }
 
-func (f *localFile) Open(context.Context) (Reader, error) {
+func (f *localFile) Open(ctx context.Context) (Reader, error) {
 	handle, err := f.open()
-	if err != nil {
+	if isAbsent(err) {
+		return nil, fmt.Errorf("%s was removed during the query: %w", f.path, fs.ErrNotExist)
+	} else if err != nil {
 		return nil, err
 	}
-	reader := localReader{handle.(io.ReaderAt), handle}
+	if err := f.check(handle); err != nil {
+		_ = handle.Close() // it was not even read
+		return nil, err
+	}
+	return localReader{handle.(io.ReaderAt), sync.OnceFunc(func() {
+		reportChange(ctx, f.check(handle))
+		_ = handle.Close() // it was only read
+	})}, nil
+}
+
+func (f *localFile) check(handle fs.File) error {
 	now, err := handle.Stat()
 	if err == nil && (now.Size() != f.size || !now.ModTime().Equal(f.modified)) {
-		err = ChangedError(f)
+		return ChangedError(f)
 	}
-	if err != nil {
-		reader.Close()
-		return nil, err
-	}
-	return reader, nil
+	return err
 }
 
 // ChangedError says that a file is no longer the one that was listed.
@@ -119,7 +128,7 @@ func ChangedError(f File) error { return fmt.Errorf("%s changed during the query
 
 type localReader struct {
 	io.ReaderAt
-	file io.Closer
+	close func()
 }
 
-func (r localReader) Close() { _ = r.file.Close() }
+func (r localReader) Close() { r.close() }

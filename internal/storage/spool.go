@@ -44,8 +44,9 @@ func SpoolPipe(ctx context.Context, path string, create func() (*os.File, error)
 		if err != nil {
 			return nil, err
 		}
-		defer localReader{file: pipe}.Close()
-		defer context.AfterFunc(ctx, localReader{file: pipe}.Close)()
+		closePipe := func() { _ = pipe.Close() } // it was only read
+		defer closePipe()
+		defer context.AfterFunc(ctx, closePipe)()
 		return Spool(path, pipe, create)
 	})
 }
