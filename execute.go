@@ -162,7 +162,7 @@ func (x *execution) perform(command sql.Command) error {
 // query plans and runs a query.
 func (x *execution) query(query *sql.Query, yield sink) (err error) {
 	root := planner.Plan(query.Root, query.IDs)
-	if x.engine.options.Cluster != nil {
+	if x.engine.options.Cluster != nil && !x.readsOnce {
 		return x.submit(root, query, yield)
 	}
 	// The workers of several queries can each take more than their share. Rather than fail, one starts again with all shares.

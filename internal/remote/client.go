@@ -30,7 +30,7 @@ type Client struct {
 func (c *Client) Submit(ctx context.Context, j job.Job, env *exec.Env) (string, error) {
 	now := time.Now()
 	q := &query{folder: folder{c.Store, newQueryID(now)}, job: &jobRecord{
-		Submitted: now, Columns: j.Root.Columns(), Hints: j.Hints, Tables: map[int]tableRecord{},
+		Release: release(), Submitted: now, Columns: j.Root.Columns(), Hints: j.Hints, Tables: map[int]tableRecord{},
 		Config: env.Config, Adaptive: j.Adaptive, MaxSpillBytes: j.MaxSpillBytes,
 	}}
 	err := guard.Run(func() error {

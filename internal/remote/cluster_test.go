@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -48,11 +49,12 @@ type testCluster struct {
 	told              []error
 }
 
-func newCluster(t testing.TB, bucket *blob.Bucket, memoryLimit int64) *testCluster {
-	if bucket == nil {
-		bucket = memblob.OpenBucket(nil)
+// newCluster takes over a store, or makes one in memory.
+func newCluster(t testing.TB, store *Store, memoryLimit int64) *testCluster {
+	if store == nil {
+		store = NewStore(memblob.OpenBucket(nil))
 	}
-	c := &testCluster{t: t, bucket: bucket, store: NewStore(bucket), workers: make([]*Worker, 3)}
+	c := &testCluster{t: t, bucket: store.bucket, store: store, workers: make([]*Worker, 3)}
 	c.options = WorkerOptions{MemoryLimit: memoryLimit, Threads: 2, SpillDirs: []string{t.TempDir()}, Allow: []string{"../..", t.TempDir() + "/.."}}
 	c.restart()
 	t.Cleanup(func() {
@@ -170,6 +172,9 @@ func (c *testCluster) runStep(ctx context.Context, query string, number int, ste
 	if err := running.Wait(); err != nil {
 		return err
 	}
+	if c.twice {
+		c.checkRepeatable(ctx, query, number, step.Tasks)
+	}
 	for first := 0; first < step.Tasks && step.MergeTasks > 0 && !c.noMerges; first += step.MergeTasks {
 		_ = c.worker().Merge(ctx, query, number, first, attempts[first:min(first+step.MergeTasks, step.Tasks)])
 	}
@@ -183,6 +188,16 @@ func (c *testCluster) runStep(ctx context.Context, query string, number int, ste
 		}
 	}
 	return nil
+}
+
+// checkRepeatable checks that both attempts at each task wrote the same bytes.
+func (c *testCluster) checkRepeatable(ctx context.Context, id string, step, tasks int) {
+	q := &query{folder: folder{c.store, id}}
+	first, err := q.receipts(ctx, step, 0, slices.Repeat([]int{0}, tasks))
+	second, secondErr := q.receipts(ctx, step, 0, slices.Repeat([]int{1}, tasks))
+	if a, b := namesOf(segmentsOf(first)), namesOf(segmentsOf(second)); err != nil || secondErr != nil || !slices.Equal(a, b) {
+		c.t.Errorf("step %d wrote %v (%v), and then %v (%v)", step, a, err, b, secondErr)
+	}
 }
 
 func (c *testCluster) Release(ctx context.Context, query string, _ error) error {

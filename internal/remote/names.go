@@ -26,13 +26,15 @@ const (
 	failureName = "failure"
 )
 
+var queryID = regexp.MustCompile(`^` + queryPrefix + `(\d{8}T\d{6})-[0-9a-f]{16}$`)
+
 func newQueryID(now time.Time) string {
 	return fmt.Sprintf("%s%s-%016x", queryPrefix, now.UTC().Format(timeLayout), rand.Uint64())
 }
 
 // submittedAt also checks an id, so that one can never lead to another's objects.
 func submittedAt(query string) (time.Time, error) {
-	if parts := regexp.MustCompile(`^` + queryPrefix + `(\d{8}T\d{6})-[0-9a-f]{16}$`).FindStringSubmatch(query); parts != nil {
+	if parts := queryID.FindStringSubmatch(query); parts != nil {
 		if submitted, err := time.Parse(timeLayout, parts[1]); err == nil {
 			return submitted, nil
 		}
@@ -72,6 +74,10 @@ type lostMerge struct{ step, first int }
 
 func (m lostMerge) Error() string {
 	return fmt.Sprintf("a merged segment of step %d is missing or corrupt", m.step)
+}
+
+func gone(query string) error {
+	return public("%w %s: it has ended or been removed, or the client and the workers have different stores", ErrGone, query)
 }
 
 func damaged(name string) error {

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,8 +39,26 @@ func openQuery(ctx context.Context, store *Store, id string) (*query, error) {
 	if err == nil {
 		q.job, err = load[jobRecord](ctx, q.folder, jobName)
 	}
+	if err == nil && q.job.Release != release() && q.job.Release != "" && release() != "" {
+		err = public("the query is from shufsql %s and this program is %s: %w", q.job.Release, release(), ErrVersion)
+	}
 	return q, err
 }
+
+// release returns the version of this module that is linked, or nothing if the build does not say. Two releases
+// may share a format and still plan or hash differently.
+var release = sync.OnceValue(func() string {
+	build, ok := debug.ReadBuildInfo()
+	if !ok {
+		return ""
+	}
+	for _, module := range append([]*debug.Module{&build.Main}, build.Deps...) {
+		if module.Path == "github.com/shufsql/shufsql" && module.Replace == nil && module.Version != "(devel)" {
+			return module.Version
+		}
+	}
+	return ""
+})
 
 func (q *query) step(ctx context.Context, number int) (*stepRecord, error) {
 	return q.steps.get(ctx, number, func() (*stepRecord, error) { return load[stepRecord](ctx, q.folder, stepName(number)) })

@@ -27,6 +27,7 @@ import (
 
 // A jobRecord is all that must not change while a query runs.
 type jobRecord struct {
+	Release       string // of the client, if it knows
 	Submitted     time.Time
 	Plan          []byte // from plan.Encode
 	Columns       []plan.Column
@@ -175,7 +176,7 @@ func load[T any](ctx context.Context, f folder, name string) (*T, error) {
 	data, err := f.store.read(ctx, f.key(name))
 	switch {
 	case errors.Is(err, errAbsent) && name == jobName:
-		return nil, public("%w %s: it has ended or been removed, or the client and the workers have different stores", ErrGone, f.id)
+		return nil, gone(f.id)
 	case err != nil && !errors.Is(err, errAbsent):
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/shufsql/shufsql/arrowio"
@@ -171,7 +172,7 @@ func (r *replay) runStep(step stepRecord) ([]*commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ran.Stage != step.Stage || ran.Capacity != step.Capacity || len(ran.Tasks) != len(step.Tasks) {
+	if !ran.plansAs(&step) {
 		return nil, public("two workers planned step %d differently: %w", r.last, ErrVersion)
 	}
 	out, err := r.q.output(r.ctx, r.last)
@@ -184,6 +185,12 @@ func (r *replay) runStep(step stepRecord) ([]*commit, error) {
 	}
 	r.attach(s, written{[]int{r.last}, slices.Concat(out.segments...)})
 	return out.commits, nil
+}
+
+// plansAs reports whether two steps cut the same stage in the same way.
+func (s *stepRecord) plansAs(other *stepRecord) bool {
+	return s.Stage == other.Stage && s.Capacity == other.Capacity && reflect.DeepEqual(s.Tasks, other.Tasks) &&
+		s.Fragment.ID == other.Fragment.ID && s.Fragment.Partitions == other.Fragment.Partitions
 }
 
 func (r *replay) attach(s *exec.Shuffle, more written) {

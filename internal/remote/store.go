@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,8 +13,6 @@ import (
 	"time"
 
 	"gocloud.dev/blob"
-	"gocloud.dev/blob/fileblob"
-	_ "gocloud.dev/blob/s3blob" // for s3:// URLs
 	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
 
@@ -32,48 +28,6 @@ type Store struct {
 	dir    string // of a file:// store
 
 	reads, readBytes, writes, writtenBytes, retries atomic.Int64
-}
-
-// OpenStore opens a gocloud.dev/blob URL: s3:// or file://. The store must be closed.
-func OpenStore(ctx context.Context, address string) (*Store, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme == "" {
-		return nil, errors.New("the store must be a URL, such as s3://bucket/prefix or file:///shared/folder")
-	}
-	s := new(Store)
-	if u.Scheme == fileblob.Scheme {
-		err = s.openFolder(u)
-	} else {
-		s.bucket, err = blob.OpenBucket(ctx, withDefaults(*u))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("opening the store: %w", err)
-	}
-	return s, nil
-}
-
-func (s *Store) openFolder(u *url.URL) (err error) {
-	if u.Host != "" && u.Host != "localhost" || u.Path == "" || u.RawQuery != "" {
-		return errors.New("a file:// URL takes an absolute path and nothing more, as in file:///shared/folder")
-	}
-	// A temporary file elsewhere could not be renamed into a shared disk.
-	s.dir = filepath.FromSlash(u.Path)
-	s.bucket, err = fileblob.OpenBucket(s.dir, &fileblob.Options{CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
-	return err
-}
-
-// withDefaults takes a URL's path for a prefix, where gocloud would ignore it, and finds other servers than Amazon's as tables do.
-func withDefaults(u url.URL) string {
-	options := u.Query()
-	if folder := strings.Trim(u.Path, "/"); folder != "" {
-		options.Set("prefix", folder+"/"+options.Get("prefix"))
-	}
-	endpoint := cmp.Or(options.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
-	if u.Scheme == "s3" && endpoint != "" && !options.Has("use_path_style") && !options.Has("s3ForcePathStyle") {
-		options.Set("use_path_style", "true")
-	}
-	u.Path, u.RawQuery = "", options.Encode()
-	return u.String()
 }
 
 // NewStore returns the store in a bucket, which it takes over.
@@ -191,6 +145,21 @@ func (s *Store) list(ctx context.Context, prefix, delimiter string) (keys []stri
 	return keys, nil
 }
 
+func (s *Store) delete(ctx context.Context, key string) error {
+	if err := s.try(ctx, 0, func(ctx context.Context) error { return s.bucket.Delete(ctx, key) }); !errors.Is(err, errAbsent) {
+		return err
+	}
+	return nil
+}
+
+// lacks reports whether the store says that it has no such object.
+func (s *Store) lacks(ctx context.Context, key string) bool {
+	return errors.Is(s.try(ctx, 0, func(ctx context.Context) error {
+		_, err := s.bucket.Attributes(ctx, key)
+		return err
+	}), errAbsent)
+}
+
 // each calls request with 0 to n-1, some at a time, until one fails.
 func each(ctx context.Context, n int, request func(ctx context.Context, i int) error) error {
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -206,20 +175,19 @@ func (s *Store) Remove(ctx context.Context, query string) error {
 	if _, err := submittedAt(query); err != nil {
 		return err
 	}
+	// The job goes first. A worker that writes too late for the listing then finds it gone, and clears up.
+	if err := s.delete(ctx, folder{s, query}.key(jobName)); err != nil {
+		return err
+	}
 	keys, err := s.list(ctx, query+"/", "")
 	if err != nil {
 		return err
 	}
-	err = each(ctx, len(keys), func(ctx context.Context, i int) error {
-		if err := s.try(ctx, 0, func(ctx context.Context) error { return s.bucket.Delete(ctx, keys[i]) }); !errors.Is(err, errAbsent) {
-			return err
-		}
-		return nil
-	})
+	err = each(ctx, len(keys), func(ctx context.Context, i int) error { return s.delete(ctx, keys[i]) })
 	if err != nil || s.dir == "" {
 		return err
 	}
-	// A folder that a late attempt has just written to is left for a sweep.
+	// A folder that a late attempt has just written to is left for that one to remove.
 	if err := os.Remove(filepath.Join(s.dir, query)); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -109,14 +110,25 @@ func (q *served) close() {
 
 // serve makes a call about a step of a query, and returns only an error that a Driver may see.
 func (w *Worker) serve(ctx context.Context, id string, step int, call func(*served) error) error {
-	err := guard.Run(func() error {
-		q, release, err := acquire(ctx, &w.cache, id, func() (*served, error) { return w.open(ctx, id) })
-		if err != nil {
-			return err
-		}
-		defer release()
-		return call(q)
-	})
+	q, release, err := acquire(ctx, &w.cache, id, func() (*served, error) { return w.open(ctx, id) })
+	if err != nil {
+		return err
+	}
+	err = w.tell(ctx, id, step, guard.Run(func() error { return call(q) }))
+	release()
+	// Nobody waits for a late attempt, so it clears up after itself even if it was cancelled.
+	const clearingTime = 20 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), clearingTime)
+	defer cancel()
+	if !w.store.lacks(ctx, q.key(jobName)) {
+		return err
+	}
+	w.forget(id)
+	return cmp.Or(w.store.Remove(ctx, id), gone(id))
+}
+
+// tell returns what a Driver may see of an error, and leaves the rest in the log or the store.
+func (w *Worker) tell(ctx context.Context, id string, step int, err error) error {
 	if err == nil {
 		return nil
 	}

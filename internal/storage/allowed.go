@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,10 +64,7 @@ func (a *Allowance) From(dir string, create func() (*os.File, error)) Store {
 
 func (a *Allowance) covers(address string) bool {
 	// A server may resolve dots, escaped or not.
-	plain, err := url.PathUnescape(address)
-	if err != nil {
-		plain = address
-	}
+	plain := strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/").Replace(strings.ToLower(address))
 	if slices.Contains(strings.FieldsFunc(plain, func(r rune) bool { return strings.ContainsRune(`/\?#;`, r) }), "..") {
 		return false
 	}
