@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 
@@ -88,7 +89,7 @@ func unpackHalves(low, high []int32, packed []byte, first, width int) {
 // deltaLengths decodes up to maxCount lengths into the scratch's buffer, after the first kept that it holds.
 func (s *Scratch) deltaLengths(data []byte, maxCount, kept int) (lengths []int32, rest []byte, err error) {
 	d, err := openDeltas(data, maxCount)
-	if err != nil {
+	if err = cmp.Or(err, checkPageBytes(4*(kept+d.count))); err != nil {
 		return nil, nil, err
 	}
 	s.lengths.Items = s.lengths.Items[:kept]

@@ -19,6 +19,8 @@ const (
 	// usualHeaderBytes is enough for a page header without long statistics.
 	usualHeaderBytes = 256
 	maxHeaderBytes   = 16 << 20
+	// maxPageBytes bounds a page as it is stored, decompressed and decoded. DuckDB writes the largest, of 100 MiB.
+	maxPageBytes = 1 << 30
 )
 
 var errBadHeader = errors.New("a page header is corrupt")
@@ -144,11 +146,21 @@ func (p *pages) body(h *header, raw *memory.Array[byte]) ([]byte, error) {
 }
 
 func (p *pages) buffer(array *memory.Array[byte], size int) ([]byte, error) {
+	if err := checkPageBytes(size); err != nil {
+		return nil, err
+	}
 	buffer, err := array.Scratch(p.scratch.Memory, size)
 	if err != nil {
 		return nil, fmt.Errorf("a page of %d bytes must be held whole: %w", size, err)
 	}
 	return buffer, nil
+}
+
+func checkPageBytes(size int) error {
+	if size > maxPageBytes {
+		return fmt.Errorf("a page claims %d bytes, over the limit of %d; the file is corrupt, or must be written with smaller pages", size, maxPageBytes)
+	}
+	return nil
 }
 
 // A page is a data page's body.
