@@ -42,7 +42,7 @@ func (q *query) open(ctx context.Context, n plan.Node) (*fragment, error) {
 	case *plan.Recursion:
 		return q.openRecursion(ctx, n)
 	case *plan.Previous:
-		return q.openPrevious(n)
+		return q.openPrevious(ctx, n)
 	case *plan.Union:
 		return q.openUnion(ctx, n)
 	case *plan.Join:

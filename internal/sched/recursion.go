@@ -18,6 +18,9 @@ const profiledRounds = 20
 type recursion struct {
 	last, all *exec.Shuffle
 	writer    *exchange.Writer // of all; nil while none is open
+	// seen does the work of a UNION's anti join with all rounds, which would read them again in each,
+	// for as long as they fit in a sixteenth of the memory. Otherwise it is nil.
+	seen *exec.SeenRows
 }
 
 // openRecursion runs the step's stages anew for each round, so each adapts to that round's rows.
@@ -26,16 +29,15 @@ func (q *query) openRecursion(ctx context.Context, n *plan.Recursion) (_ *fragme
 	if r.all, err = q.env.OpenShuffle(&plan.Exchange{Input: n.Seed, ID: q.newID(), Partitions: 1}); err != nil {
 		return nil, err
 	}
-	q.recursions[n.ID] = r
+	if q.recursions[n.ID] = r; q.remote == nil && readsAllRounds(n) {
+		r.seen = q.env.NewSeenRows(n.Output)
+		defer r.seen.Close()
+	}
 	// Rounds take turns with two ids, since each is read while the next is written.
 	ids, rows := [2]int{q.newID(), q.newID()}, int64(0)
 	for round, next := 0, n.Seed; ; round, next = round+1, n.Step {
 		stages := len(q.profile.Stages)
-		f, err := q.open(ctx, next)
-		if err != nil {
-			return nil, err
-		}
-		made, err := q.write(ctx, f, plan.Exchange{ID: ids[round%2]})
+		made, err := q.runRound(ctx, r, next, ids[round%2])
 		if err != nil {
 			return nil, err
 		}
@@ -52,6 +54,36 @@ func (q *query) openRecursion(ctx context.Context, n *plan.Recursion) (_ *fragme
 			return q.openShuffled(r.all), nil
 		}
 	}
+}
+
+func readsAllRounds(n *plan.Recursion) (reads bool) {
+	plan.Walk(n.Step, func(node plan.Node) {
+		previous, ok := node.(*plan.Previous)
+		reads = reads || ok && previous.ID == n.ID && previous.AllRounds
+	})
+	return reads
+}
+
+func (q *query) runRound(ctx context.Context, r *recursion, rows plan.Node, id int) (*exec.Shuffle, error) {
+	f, err := q.open(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	made, err := q.write(ctx, f, plan.Exchange{ID: id})
+	if err != nil || r.seen == nil {
+		return made, err
+	}
+	if r.seen.BytesWith(made.Measured.Size) <= q.Adaptive.MemoryBytes/16 {
+		return r.seen.Sift(made)
+	}
+	r.seen.Close()
+	if r.seen = nil; r.last == nil {
+		return made, nil // the seed has no earlier rows to leave out
+	}
+	if err := made.Close(); err != nil {
+		return nil, err
+	}
+	return q.runRound(ctx, r, rows, id)
 }
 
 // advance makes an exchange the last round.
@@ -96,10 +128,12 @@ func (q *query) seal(r *recursion) error {
 	return errors.Join(writer.Close(), q.env.Seal(r.all))
 }
 
-func (q *query) openPrevious(n *plan.Previous) (*fragment, error) {
+func (q *query) openPrevious(ctx context.Context, n *plan.Previous) (*fragment, error) {
 	r := q.recursions[n.ID]
 	if !n.AllRounds {
 		return q.openKept(r.last, n.Output), nil
+	} else if r.seen != nil {
+		return q.open(ctx, &plan.Values{Output: n.Output})
 	}
 	if err := q.seal(r); err != nil {
 		return nil, err
