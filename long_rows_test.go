@@ -14,9 +14,12 @@ func longRows(rows, rowBytes int) string {
 	return fmt.Sprintf("(SELECT i, repeat(md5(i::VARCHAR), %d) AS s FROM range(%d) t(i))", rowBytes/32, rows)
 }
 
-// A row of 1 MiB is allowed 16 copies, and waiting results a sixteenth of the limit.
+// Rows of 1 MiB are allowed up to 28 copies on the heap, besides results that wait and the codecs' state.
 func TestLongRowsStayWithinTheLimit(t *testing.T) {
-	const limitBytes, rows = 64 * mib, 100
+	const limitBytes, rows = 96 * mib, 120
+	if testing.Short() {
+		t.Skip("it moves hundreds of megabytes")
+	}
 	from := longRows(rows, mib)
 	for _, sql := range []string{
 		"FROM " + from + " ORDER BY s",
@@ -28,7 +31,7 @@ func TestLongRowsStayWithinTheLimit(t *testing.T) {
 		before, result, got := liveHeapBytes(), h.start(sql), int64(0)
 		for result.Next() {
 			if got += result.RecordBatch().NumRows(); got%20 == 0 {
-				if heap := liveHeapBytes() - before; heap > 16*mib+limitBytes/16 {
+				if heap := liveHeapBytes() - before; heap > limitBytes/2 {
 					t.Errorf("%s: the heap holds %d bytes, more than was allowed for", sql, heap)
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/rows"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -102,6 +103,9 @@ func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int)
 	entries, err := sorter.sort(&sample.Batch)
 	// Bounds are part of the plan, on the Go heap, so long keys get fewer.
 	count = int(min(int64(count), p.env.TaskBytes/4/(sample.Bytes()/int64(max(sample.Rows, 1))+1)+1))
+	if keyBytes := sample.Bytes() / int64(max(sample.Rows, 1)); err == nil && keyBytes > vector.MaxTextBytes {
+		err = p.mem.AllowForRow(keyBytes, memory.BoundCopies)
+	}
 	last := -1
 	for i := 1; i <= count && len(entries) > 0; i++ {
 		row := int(entries[i*len(entries)/(count+1)].row)

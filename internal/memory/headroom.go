@@ -13,6 +13,7 @@ type Copies int
 const (
 	ResultCopies Copies = 2 // as it is queued and encoded
 	SpillCopies  Copies = 4 // as it is also compressed and read back
+	BoundCopies  Copies = 7 // as it is also a bound of a sort's ranges
 )
 
 // headroom is what an account needs for the copies of its long rows.
