@@ -5,6 +5,7 @@
 package shufsql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,9 @@ type Options struct {
 	Settings map[string]string
 	// Dialect is the syntax of the SQL: "duckdb", which is the default, or "mysql".
 	Dialect Dialect
+	// Dirs are registered as by RegisterDir, and then Tables as by Register.
+	Dirs   []string
+	Tables map[string][]string
 
 	// AllowDirs are folders within which SQL may name files, as in FROM 'path'. No link leads it out of them.
 	// Otherwise it reads only registered tables.
@@ -142,6 +146,15 @@ func Open(options Options) (*Engine, error) {
 			exchange.RemoveAbandoned(dir)
 		}
 	})
+	for _, dir := range options.Dirs {
+		err = cmp.Or(err, e.RegisterDir(dir))
+	}
+	for name, paths := range options.Tables {
+		err = cmp.Or(err, e.Register(name, paths...))
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	return e, nil
 }
 

@@ -19,7 +19,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 
 	"github.com/shufsql/shufsql"
 )
@@ -63,22 +62,9 @@ type owningConnector struct{ connector }
 func (c owningConnector) Close() error { return c.engine.Close() }
 
 func openEngine(name string) (*shufsql.Engine, error) {
-	config, err := parseName(name)
+	options, err := parseName(name)
 	if err != nil {
 		return nil, err
 	}
-	engine, err := shufsql.Open(config.options)
-	if err != nil {
-		return nil, err
-	}
-	for _, dir := range config.dirs {
-		err = errors.Join(err, engine.RegisterDir(dir))
-	}
-	for table, paths := range config.tables {
-		err = errors.Join(err, engine.Register(table, paths...))
-	}
-	if err != nil {
-		return nil, errors.Join(err, engine.Close())
-	}
-	return engine, nil
+	return shufsql.Open(*options)
 }

@@ -13,14 +13,7 @@ import (
 	"github.com/shufsql/shufsql"
 )
 
-// A config is what a data source name says.
-type config struct {
-	options shufsql.Options
-	dirs    []string
-	tables  map[string][]string
-}
-
-func parseName(name string) (*config, error) {
+func parseName(name string) (*shufsql.Options, error) {
 	path, query, _ := strings.Cut(name, "?")
 	if path != "" {
 		return nil, fmt.Errorf("%w: there is no database file, so the data source name is empty or starts with ?, as in ?dir=/data", shufsql.ErrSetting)
@@ -29,27 +22,27 @@ func parseName(name string) (*config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: the data source name: %w", shufsql.ErrSetting, err)
 	}
-	c := &config{options: shufsql.Options{Settings: map[string]string{}}, tables: map[string][]string{}}
+	o := &shufsql.Options{Settings: map[string]string{}, Tables: map[string][]string{}}
 	for key, texts := range values {
 		for _, text := range texts {
-			if err := c.set(key, text); err != nil {
+			if err := setOption(o, key, text); err != nil {
 				return nil, fmt.Errorf("%w: %s in the data source name: %w", shufsql.ErrSetting, key, err)
 			}
 		}
 	}
-	return c, nil
+	return o, nil
 }
 
-func (c *config) set(key, text string) (err error) {
-	switch o := &c.options; key {
+func setOption(o *shufsql.Options, key, text string) (err error) {
+	switch key {
 	case "dir":
-		c.dirs = append(c.dirs, text)
+		o.Dirs = append(o.Dirs, text)
 	case "table":
 		name, path, _ := strings.Cut(text, "=")
 		if name == "" || path == "" {
 			return errors.New("it takes NAME=PATH")
 		}
-		c.tables[name] = append(c.tables[name], path)
+		o.Tables[name] = append(o.Tables[name], path)
 	case "memory_limit":
 		size, err := humanize.ParseBytes(text)
 		if err != nil || size == 0 || size > math.MaxInt64 {

@@ -2,8 +2,8 @@ package sqltest
 
 import (
 	"cmp"
-	"errors"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/shufsql/shufsql"
@@ -41,18 +41,8 @@ func (c configuration) open(options Options) (*shufsql.Engine, error) {
 	o.Settings = map[string]string{"hash_seed": pinnedHashSeed, "parallelism": strconv.Itoa(pinnedParallelism)}
 	maps.Copy(o.Settings, options.Engine.Settings)
 	maps.Copy(o.Settings, c.settings)
-	engine, err := shufsql.Open(o)
-	if err != nil {
-		return nil, err
+	if o.Dirs = slices.Concat(o.Dirs, options.Dirs); options.Tables != nil {
+		o.Tables = options.Tables
 	}
-	for _, dir := range options.Dirs {
-		err = cmp.Or(err, engine.RegisterDir(dir))
-	}
-	for name, paths := range options.Tables {
-		err = cmp.Or(err, engine.Register(name, paths...))
-	}
-	if err != nil {
-		return nil, errors.Join(err, engine.Close())
-	}
-	return engine, nil
+	return shufsql.Open(o)
 }

@@ -17,7 +17,7 @@ type Options struct {
 	// Engine is what every configuration starts from. What it leaves unset is pinned, so that a test
 	// behaves alike on any machine: 256 MiB, parallelism 8, hash_seed 1, and one thread by default but two in other configurations.
 	Engine shufsql.Options
-	// Tables gives the files, folders or globs of each table.
+	// Tables gives the files, folders or globs of each table, in place of those in Engine.
 	Tables map[string][]string
 	// Dirs are folders whose Parquet files and subfolders are tables.
 	Dirs []string

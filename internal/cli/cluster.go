@@ -59,7 +59,7 @@ func AddLimits(command *cobra.Command) func() (shufsql.Options, error) {
 	var f engineFlags
 	f.addProcessLimits(command)
 	return func() (shufsql.Options, error) {
-		options, _, err := f.parse()
+		options, err := f.parse()
 		options.MemoryLimit = limitOrDefault(options.MemoryLimit)
 		tuneCollector(options.MemoryLimit)
 		return options, err

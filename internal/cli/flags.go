@@ -68,25 +68,25 @@ func (f *engineFlags) hasTableOnInput() bool {
 	})
 }
 
-// parse returns the engine's options, zero where no flag was given, and the paths of each table.
-func (f *engineFlags) parse() (options shufsql.Options, tables map[string][]string, err error) {
+// parse returns the engine's options, zero where no flag was given.
+func (f *engineFlags) parse() (options shufsql.Options, err error) {
 	options = shufsql.Options{Threads: f.threads, SpillDirs: f.spillDirs, Settings: map[string]string{}, AllowAnyPath: true, AllowWrites: true, AllowRaisingLimits: true, Dialect: f.syntax()}
 	if f.threads < 0 {
-		return options, nil, usagef("--threads cannot be %d", f.threads)
+		return options, usagef("--threads cannot be %d", f.threads)
 	}
 	if f.memoryLimit != "" {
 		limit, err := humanize.ParseBytes(f.memoryLimit)
 		if err != nil || limit == 0 || limit > math.MaxInt64 {
-			return options, nil, usagef("--memory-limit takes a size such as 256MiB, not %q", f.memoryLimit)
+			return options, usagef("--memory-limit takes a size such as 256MiB, not %q", f.memoryLimit)
 		}
 		options.MemoryLimit = int64(limit)
 	}
 	if err := eachPair("--set takes KEY=VALUE", f.settings, func(key, value string) { options.Settings[key] = value }); err != nil {
-		return options, nil, err
+		return options, err
 	}
-	tables = map[string][]string{}
-	err = eachPair("--table takes NAME=PATH", f.tables, func(name, path string) { tables[name] = append(tables[name], path) })
-	return options, tables, err
+	options.Dirs, options.Tables = f.dirs, map[string][]string{}
+	err = eachPair("--table takes NAME=PATH", f.tables, func(name, path string) { options.Tables[name] = append(options.Tables[name], path) })
+	return options, err
 }
 
 func eachPair(usage string, pairs []string, visit func(key, value string)) error {

@@ -32,11 +32,11 @@ func testCommand() *cobra.Command {
 }
 
 func (r *regression) run(command *cobra.Command, paths []string) error {
-	engine, tables, err := r.parse()
+	engine, err := r.parse()
 	if err != nil {
 		return err
 	}
-	options := sqltest.Options{Engine: engine, Tables: tables, Dirs: r.dirs, Update: r.update}
+	options := sqltest.Options{Engine: engine, Update: r.update}
 	out, failed := command.OutOrStdout(), 0
 	for _, path := range paths {
 		report, err := sqltest.RunFile(command.Context(), path, options)

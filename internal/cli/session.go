@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"iter"
 	"runtime/debug"
@@ -61,7 +60,7 @@ func limitOrDefault(limitBytes int64) int64 {
 }
 
 func (f *sessionFlags) open(std Streams, p *printer) (*session, error) {
-	options, tables, err := f.parse()
+	options, err := f.parse()
 	if err != nil {
 		return nil, err
 	}
@@ -70,15 +69,6 @@ func (f *sessionFlags) open(std Streams, p *printer) (*session, error) {
 	engine, err := shufsql.Open(options)
 	if err != nil {
 		return nil, blameSettings(err)
-	}
-	for _, dir := range f.dirs {
-		err = cmp.Or(err, engine.RegisterDir(dir))
-	}
-	for name, paths := range tables {
-		err = cmp.Or(err, engine.Register(name, paths...))
-	}
-	if err != nil {
-		return nil, errors.Join(err, engine.Close())
 	}
 	if f.noProgress {
 		std.err = io.Discard
