@@ -10,6 +10,7 @@ import (
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/sched"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/profile"
 	"github.com/shufsql/shufsql/vector"
@@ -85,7 +86,14 @@ func (q *served) runTask(ctx context.Context, number, index int) (*task, error) 
 			t.nodes = append(t.nodes, s.Path(step.Fragment)...)
 		}
 	}
-	err = t.runSeated(ctx)
+	var changes storage.Changes
+	err = t.runSeated(changes.Watch(ctx))
+	if changed := changes.Err(); changed != nil {
+		for _, file := range t.files {
+			_ = file.Remove() // or else it goes with its Disk
+		}
+		return nil, changed
+	}
 	if err != nil && step.WantedRows > 0 && len(step.Tasks) > 1 && sanitized(ctx, err) == nil {
 		t.receipt = receipt{Failed: true}
 		return t, nil

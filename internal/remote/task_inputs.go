@@ -6,6 +6,7 @@ import (
 
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/guard"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -93,23 +94,23 @@ func (t *task) borrow(ctx context.Context, s *exec.Shuffle, use plan.Use, earlie
 	return s.Borrow(b.shuffle, earlier)
 }
 
-func (t *task) build(ctx context.Context, id int, use plan.Use) (_ *built, err error) {
+func (t *task) build(ctx context.Context, id int, use plan.Use) (*built, error) {
 	b, input := &built{env: t.q.newEnv(ctx, t.step.Capacity, t.q.w.pool, t.q.w.options.SpillDirs)}, t.step.Inputs[id]
-	done := false
-	defer func() {
-		if !done {
-			b.close()
-		}
-	}()
-	if b.shuffle, err = t.q.openInput(ctx, b.env, input); err != nil {
-		return nil, err
-	}
 	sharing, start := input.Sealed.Sharing, since(t.q.job.Submitted)
 	sharing.Table = use.Table
-	err = b.env.Build(ctx, b.shuffle, sharing, func(filter bool, counters exec.Counters) {
+	record := func(filter bool, counters exec.Counters) {
 		t.Effort.Builds = append(t.Effort.Builds, build{shared{id, filter}, t.profiled(start, counters)})
 		start = since(t.q.job.Submitted)
+	}
+	err := guard.Run(func() (err error) {
+		if b.shuffle, err = t.q.openInput(ctx, b.env, input); err != nil {
+			return err
+		}
+		return b.env.Build(ctx, b.shuffle, sharing, record)
 	})
-	done = err == nil
-	return b, err
+	if err != nil {
+		b.close()
+		return nil, err
+	}
+	return b, nil
 }

@@ -60,6 +60,7 @@ func NewWorker(store *Store, options WorkerOptions) (_ *Worker, err error) {
 		return nil, fmt.Errorf("--allow takes folders and URLs: %w", err)
 	}
 	w.pool, w.cache.entries = memory.NewPool(w.budget.PoolBytes), map[any]*entry{}
+	w.pool.Threads = w.budget.Threads
 	w.pool.Register(&w.cache)
 	w.seats, w.lanes = semaphore.NewWeighted(int64(w.budget.Threads)), make(chan int, w.budget.Threads)
 	for lane := range w.budget.Threads {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/arrowio"
+	_ "github.com/shufsql/shufsql/arrowio/blobstore"
 	"github.com/shufsql/shufsql/internal/job"
 	"github.com/shufsql/shufsql/profile"
 )
@@ -176,5 +179,25 @@ func TestAWorkerStaysTheSameSize(t *testing.T) {
 	if late.poolBytes > 2*early.poolBytes || late.heapBytes > early.heapBytes*3/2 || late.goroutines > 2*early.goroutines ||
 		late.openFiles > early.openFiles+4 || late.spillFiles > 2*early.spillFiles {
 		t.Errorf("the workers grew from %+v to %+v", early, late)
+	}
+}
+
+func TestWorkersCutFilesAsTheClientDid(t *testing.T) {
+	dir, local := t.TempDir(), localEngine(t)
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	c := newCluster(t, nil, 32*mib)
+	c.options.Threads, c.options.Allow = 1, []string{dir, server.URL + "/open"}
+	c.restart()
+	e := c.engine(t)
+	must(t, os.Mkdir(filepath.Join(dir, "open"), 0o700))
+	for _, name := range []string{"t.csv", "t.csv.gz", "t.jsonl", "t.arrow", "open/t.parquet"} {
+		_, err := e.Exec(t.Context(), fmt.Sprintf("COPY (SELECT i, md5(i::VARCHAR) AS text FROM range(150000) t(i)) TO '%s/%s'", dir, name))
+		must(t, err)
+		expectSame(t, e, local, fmt.Sprintf("SELECT i, text, filename FROM '%s/%s' WHERE i %% 1000 = 1", dir, name))
+	}
+	expectSame(t, e, local, fmt.Sprintf("SELECT sum(i), max(text), max(filename) FROM '%s/open/t.parquet?key=secret'", server.URL))
+	if _, _, err := tryRows(t, e, fmt.Sprintf("FROM '%s/t.csv'", server.URL)); !errors.Is(err, shufsql.ErrNotAllowed) {
+		t.Errorf("got %v", err)
 	}
 }
