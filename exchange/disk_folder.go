@@ -42,9 +42,10 @@ func newFolder(fsys vfs.FS, dir string) (*folder, error) {
 			return nil, err
 		}
 		locked, err := f.lock.TryLock()
-		_, statErr := os.Stat(f.lock.Path())
+		info, _ := os.Stat(f.lock.Path())
+		stillThere, lockless := info != nil, err != nil
 		switch {
-		case statErr == nil && (locked || err != nil): // where nobody can lock, nobody removes
+		case stillThere && (locked || lockless): // where nobody can lock, nobody removes
 			return f, nil
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return nil, errors.Join(err, f.remove())
