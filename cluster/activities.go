@@ -168,11 +168,11 @@ func whileBeating(ctx context.Context, work func(context.Context) error) error {
 	}
 }
 
-// forHistory returns what Temporal may know of an error. One from elsewhere could quote a path, a URL or a value.
+// forHistory returns what Temporal may know of an error. Package remote words those that it knows, but another could quote a URL.
 func (a *activities) forHistory(name string, err error) error {
 	for _, known := range []error{remote.ErrFailed, remote.ErrVersion, remote.ErrGone} {
 		if errors.Is(err, known) {
-			return permanent(fmt.Errorf("worker %s: %w", a.name, known))
+			return permanent(fmt.Errorf("worker %s: %w", a.name, err))
 		}
 	}
 	message := fmt.Sprintf("the activity %q kept failing; the log of worker %s says why", name, a.name)

@@ -75,7 +75,7 @@ func (b batch) run(ctx workflow.Context, progress *job.Progress) (*rewind, error
 	if r.stopped() {
 		return r.back, r.err
 	}
-	return nil, b.Query.call(ctx, commitActivity, rangeCall{b.Query, b.Step, b.First, r.winners}, nil)
+	return nil, b.Query.callNearby(ctx, commitActivity, rangeCall{b.Query, b.Step, b.First, r.winners}, nil)
 }
 
 func (r *batchRun) stopped() bool { return r.err != nil || r.back != nil }

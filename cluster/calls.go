@@ -56,6 +56,18 @@ func (q query) call(ctx workflow.Context, activity string, input, output any) er
 	return workflow.ExecuteActivity(q.activities(ctx, ""), activity, input).Get(ctx, output)
 }
 
+// callNearby first gives an activity a moment on the workflow's own worker, which saves two trips through Temporal's queues.
+// That try may be repeated with no record, so its outcome must follow from its input.
+func (q query) callNearby(ctx workflow.Context, activity string, input, output any) error {
+	nearby := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: minWorkerTimeout / 2, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
+	})
+	if workflow.ExecuteLocalActivity(nearby, activity, input).Get(ctx, output) == nil {
+		return nil
+	}
+	return q.call(ctx, activity, input, output)
+}
+
 type advanceCall struct {
 	Query       query
 	Capacity    remote.Capacity

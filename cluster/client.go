@@ -23,6 +23,9 @@ const (
 	DefaultTaskQueue = "shufsql"
 )
 
+// partingTimeout keeps an outage of Temporal from holding up a client that is done with a query.
+const partingTimeout = 5 * time.Second
+
 // A Config names a cluster. Its clients and workers must agree on Temporal, Namespace, TaskQueue and Store.
 type Config struct {
 	// Temporal is the HOST:PORT of a Temporal server. It is required.
@@ -89,8 +92,7 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 
 // abandon needs no worker. Attempts that are still running remove what they go on to write.
 func (c *Client) abandon(ctx context.Context, id string) error {
-	const patience = 10 * time.Second
-	asking, cancel := context.WithTimeout(ctx, patience)
+	asking, cancel := context.WithTimeout(ctx, partingTimeout)
 	defer cancel()
 	err := c.temporal.CancelWorkflow(asking, workflowID(id), "")
 	if isNotFound(err) {
@@ -108,14 +110,14 @@ func (c *Client) Sweep(ctx context.Context, age time.Duration) (removed []string
 	}
 	for _, query := range queries {
 		idleSince := query.Submitted
-		switch described, err := c.temporal.DescribeWorkflowExecution(ctx, workflowID(query.ID), ""); {
+		switch described, err := c.temporal.DescribeWorkflow(ctx, workflowID(query.ID), ""); {
 		case isNotFound(err):
 		case err != nil:
 			return removed, fmt.Errorf("asking Temporal about query %s: %w", query.ID, err)
-		case described.GetWorkflowExecutionInfo().GetCloseTime() == nil:
+		case described.WorkflowCloseTime == nil:
 			continue
 		default:
-			idleSince = described.GetWorkflowExecutionInfo().GetCloseTime().AsTime()
+			idleSince = *described.WorkflowCloseTime
 		}
 		if time.Since(idleSince) < age {
 			continue

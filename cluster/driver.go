@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -28,14 +29,17 @@ const (
 // ErrCancelled is for a query that was cancelled by someone other than its reader.
 var ErrCancelled = errors.New("the query was cancelled")
 
+// errOutOfTouch is for a query that may be running well, and so is left alone.
+var errOutOfTouch = errors.New("cannot follow the query in Temporal")
+
 // QueryOptions say how an engine's queries run on a cluster. The zero value works.
 type QueryOptions struct {
 	// WorkerTimeout is how long a worker may be silent before its tasks go to others. It is at least two seconds.
 	WorkerTimeout time.Duration
 	// Started is told each query's id, once the query would outlive this process. Its context is the statement's.
 	Started func(ctx context.Context, id string)
-	// Keep is asked when a query's result will not be read to its end. Unless it returns true, which leaves
-	// the query for shufsql.Engine.Attach, the query is cancelled and its objects are removed.
+	// Keep is asked when a query has not failed, but its result will not be read to its end. Unless it returns true,
+	// which leaves the query for shufsql.Engine.Attach, the query is cancelled and its objects are removed.
 	Keep func(id string, reason error) bool
 }
 
@@ -107,9 +111,9 @@ func (d *driver) await(ctx context.Context, id string, result any) error {
 		case failed:
 			return explain(err)
 		case code == codes.NotFound:
-			return errors.New("the query is in the store, but Temporal does not know it: it is in another namespace, or has outlived the namespace's retention")
+			return fmt.Errorf("%w: it is in another namespace, or has outlived the namespace's retention", errOutOfTouch)
 		case code != codes.Unavailable && code != codes.ResourceExhausted && code != codes.DeadlineExceeded && !errors.Is(err, context.DeadlineExceeded):
-			return fmt.Errorf("waiting for the query in Temporal: %w", err)
+			return fmt.Errorf("%w: %w", errOutOfTouch, err)
 		}
 		d.cluster.logger.Warn("waiting for Temporal", "error", err)
 		pause(ctx, time.Second)
@@ -174,10 +178,17 @@ func (d *driver) Release(ctx context.Context, id string, reason error) error {
 	switch {
 	case reason == nil:
 		return d.Store.Remove(ctx, id)
-	case d.options.Keep != nil && d.options.Keep(id, reason):
+	case errors.Is(reason, errOutOfTouch), d.options.Keep != nil && !d.hasFailed(ctx, id) && d.options.Keep(id, reason):
 		return nil
 	}
 	return d.cluster.abandon(ctx, id)
+}
+
+func (d *driver) hasFailed(ctx context.Context, id string) bool {
+	ctx, cancel := context.WithTimeout(ctx, partingTimeout)
+	defer cancel()
+	described, err := d.cluster.temporal.DescribeWorkflow(ctx, workflowID(id), "")
+	return err == nil && described.WorkflowCloseTime != nil && described.Status != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED
 }
 
 // pause waits, and reports whether ctx still lasts.

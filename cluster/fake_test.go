@@ -15,6 +15,7 @@ type fake struct {
 	steps []remote.Step
 	// These, if they are set, can delay or fail a call.
 	onTask    func(ctx context.Context, step, task, attempt int) error
+	onAdvance func(ctx context.Context) error
 	onMerge   func(ctx context.Context) error
 	onRestore func(remote.LostError) (remote.Restored, error)
 
@@ -48,7 +49,12 @@ func broken(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", remote.ErrFailed, fmt.Sprintf(format, args...))
 }
 
-func (f *fake) Advance(_ context.Context, _ string, _ remote.Capacity, after, next int) (remote.Step, error) {
+func (f *fake) Advance(ctx context.Context, _ string, _ remote.Capacity, after, next int) (remote.Step, error) {
+	if f.onAdvance != nil {
+		if err := f.onAdvance(ctx); err != nil {
+			return remote.Step{}, err
+		}
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.position[next] != 0 || slices.Contains(f.committed[after], 0) {

@@ -51,6 +51,11 @@ func (a *accountant) ExecuteActivity(ctx workflow.Context, name string, args ...
 	return a.Next.ExecuteActivity(ctx, name, args...)
 }
 
+func (a *accountant) ExecuteLocalActivity(ctx workflow.Context, name string, args ...any) workflow.Future {
+	a.charge(activityEvents, args)
+	return a.Next.ExecuteLocalActivity(ctx, name, args...)
+}
+
 func (a *accountant) ExecuteChildWorkflow(ctx workflow.Context, name string, args ...any) workflow.ChildWorkflowFuture {
 	a.charge(childEvents, args)
 	return a.Next.ExecuteChildWorkflow(ctx, name, args...)

@@ -65,14 +65,16 @@ func (c *Client) poll(ctx context.Context, self identity, a *activities) error {
 	defer fail(nil)
 	on := func(suffix string, slots int) worker.Worker {
 		return worker.New(c.temporal, c.queue+suffix, worker.Options{
-			Identity: self.String(), MaxConcurrentActivityExecutionSize: slots, MaxConcurrentActivityTaskPollers: min(slots, 4),
+			Identity: self.String(), MaxConcurrentActivityExecutionSize: slots, MaxConcurrentActivityTaskPollers: min(slots, 2),
 			DisableWorkflowWorker: suffix != "", OnFatalError: fail, MaxHeartbeatThrottleInterval: heartbeatInterval,
 			StickyScheduleToStartTimeout: minWorkerTimeout, WorkerStopTimeout: DefaultWorkerTimeout,
 			// A workflow shares its cores with tasks, and can wait for them for longer than the default's second.
 			DeadlockDetectionTimeout: time.Minute,
 		})
 	}
-	control, tasks, merges := on("", controlSlots), on(tasksSuffix, self.Threads), on(mergesSuffix, self.Threads)
+	// A task leaves its thread while it pushes its output. More spare tasks would wait here while other workers idle.
+	spareTasks := self.Threads / 4
+	control, tasks, merges := on("", controlSlots), on(tasksSuffix, self.Threads+spareTasks), on(mergesSuffix, self.Threads)
 	a.register(control, tasks, merges)
 	defer a.running.Lock()
 	var stops sync.WaitGroup

@@ -65,7 +65,7 @@ func (r *queryRun) runSteps(ctx workflow.Context) error {
 	}
 	for {
 		var next advanced
-		err := r.Query.call(ctx, advanceActivity, advanceCall{r.Query, r.Capacity, r.After, r.Next}, &next)
+		err := r.Query.callNearby(ctx, advanceActivity, advanceCall{r.Query, r.Capacity, r.After, r.Next}, &next)
 		if err != nil || next.Step.Done {
 			return err
 		}

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
@@ -102,6 +102,18 @@ func TestAStragglerGetsASecondAttempt(t *testing.T) {
 	equal(t, f.committed[1], []int{1, 1, 2, 1})
 }
 
+func TestSlowPlanningGoesToTheQueue(t *testing.T) {
+	t.Parallel()
+	f := newFake()
+	f.onAdvance = func(ctx context.Context) error {
+		if activity.GetInfo(ctx).IsLocalActivity {
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}
+	equal(t, f.succeed(t).Next, 1)
+}
+
 func TestMergingIsBestEffort(t *testing.T) {
 	t.Parallel()
 	for _, merge := range []func(context.Context) error{
@@ -170,7 +182,7 @@ func TestAResultIsRestoredOnlyWithTheSameRows(t *testing.T) {
 	}
 }
 
-func TestFailuresSayNothingOfTheirCause(t *testing.T) {
+func TestOnlyUnknownFailuresAreRetriedAndHidden(t *testing.T) {
 	for _, c := range []struct {
 		cause error
 		want  string
@@ -179,10 +191,10 @@ func TestFailuresSayNothingOfTheirCause(t *testing.T) {
 		{remote.ErrFailed, "the query failed", 1},
 		{remote.ErrVersion, "must be of one version", 1},
 		{remote.ErrGone, "does not hold the query", 1},
-		{errors.New("503"), "the log of worker 1@test says why", mostTries},
+		{errors.New("secret"), "the log of worker 1@test says why", mostTries},
 	} {
 		f, tries := newFake(remote.Step{Tasks: 1}), 0
-		f.onTask = func(context.Context, int, int, int) error { tries++; return fmt.Errorf("secret: %w", c.cause) }
+		f.onTask = func(context.Context, int, int, int) error { tries++; return c.cause }
 		equal(t, strings.Contains(f.fail(t, c.want).Error(), "secret"), false)
 		equal(t, tries, c.tries)
 	}

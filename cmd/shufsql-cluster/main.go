@@ -44,10 +44,9 @@ func queryCommand(untilTerminated context.Context, std cli.Streams) *cobra.Comma
 
 func attachCommand(std cli.Streams) *cobra.Command {
 	var c connection
-	var options cluster.QueryOptions
-	command := cli.AttachCommand(std, c.forQueries(&options))
+	command := cli.AttachCommand(std, c.forQueries(&cluster.QueryOptions{Keep: func(string, error) bool { return true }}))
+	command.Long = command.Short + ".\n\nAn interrupt leaves the query running."
 	c.add(command)
-	options.Keep = func(string, error) bool { return command.Context().Err() != nil }
 	return command
 }
 
