@@ -36,12 +36,13 @@ func (g *Group) Stats(node *Node, as types.Type) plan.Stats {
 }
 
 // Extremes is Stats with bounds that occur, or with none. Writers round only those of byte arrays, unless they say otherwise.
+// The bounds that some leave for a column of NULLs are never such.
 func (g *Group) Extremes(node *Node, as types.Type) plan.Stats {
 	l := node.leaf
 	if l == nil || !l.holdsIntegers() || l.julian || l.typ != as {
 		return plan.Stats{}
 	}
-	if raw := g.chunk(l).stats; raw.minExact.is(0) || raw.maxExact.is(0) {
+	if raw := g.chunk(l).stats; raw.minExact.is(0) || raw.maxExact.is(0) || raw.nulls.is(g.rows) {
 		return plan.Stats{}
 	}
 	return g.Stats(node, as)
