@@ -163,7 +163,8 @@ func (x *execution) perform(command sql.Command) error {
 func (x *execution) query(query *sql.Query, yield sink) (err error) {
 	root := planner.Plan(query.Root, query.IDs)
 	if x.engine.options.Cluster != nil && !x.readsOnce {
-		return x.submit(root, query, yield)
+		err = x.submit(root, query, yield)
+		return cmp.Or(x.changes.Err(), err)
 	}
 	// The workers of several queries can each take more than their share. Rather than fail, one starts again with all shares.
 	const mostAttempts = 3

@@ -62,17 +62,21 @@ func (r *Recipe) Open(ctx context.Context, parts []Part, resources Resources) (*
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string]storage.File{}
+	// URLs that differ only in their queries have one name, and are told apart by their order.
+	byName := map[string][]storage.File{}
 	for _, file := range listed {
-		byName[file.Name()] = file
+		byName[file.Name()] = append(byName[file.Name()], file)
 	}
 	// Of the files that were not chosen, only the names matter.
-	files, chosen := make([]storage.File, len(r.Files)), make([]int, len(r.Chosen))
+	files, found, chosen := make([]storage.File, len(r.Files)), make([]storage.File, len(r.Files)), make([]int, len(r.Chosen))
 	for i, name := range r.Files {
+		if same := byName[name]; len(same) > 0 {
+			found[i], byName[name] = same[0], same[1:]
+		}
 		files[i] = storage.Bytes(name, nil)
 	}
 	for i, c := range r.Chosen {
-		file := byName[r.Files[c.Position]]
+		file := found[c.Position]
 		if file == nil || file.Size() != c.Size {
 			return nil, storage.ChangedError(files[c.Position])
 		}

@@ -1,10 +1,12 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/internal/exec"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -42,7 +44,8 @@ func (q *served) openFiles(ctx context.Context, nodes []plan.Node) (_ []*arrowio
 
 func (q *served) openTable(ctx context.Context, record tableRecord) (*arrowio.Table, error) {
 	// A table keeps the context that it was opened under, and outlasts this call.
-	tableCtx, cancel := context.WithCancel(q.ctx)
+	var changes storage.Changes
+	tableCtx, cancel := context.WithCancel(changes.Watch(q.ctx))
 	keep, w := context.AfterFunc(ctx, cancel), q.w
 	table, err := record.Files.Open(tableCtx, record.Parts, arrowio.Resources{
 		Threads: w.budget.Threads, Memory: q.memory, LimitBytes: w.budget.PoolBytes, TempFile: q.temporaries.Create, TempDirs: q.temporaries.Dirs,
@@ -51,7 +54,7 @@ func (q *served) openTable(ctx context.Context, record tableRecord) (*arrowio.Ta
 	if !keep() {
 		return nil, ctx.Err()
 	}
-	return table, err
+	return table, cmp.Or(changes.Err(), err)
 }
 
 // openUploads gives env the tables that some nodes scan and that were uploaded.
