@@ -90,6 +90,18 @@ func (x *Exchange) Attach(segments ...*Stored) {
 	}
 }
 
+// Attached returns the segments that were attached to x, in order.
+func (x *Exchange) Attached() (segments []*Stored) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, p := range x.pieces {
+		if s, ok := p.(*segment); ok && s.stored {
+			segments = append(segments, &Stored{*s})
+		}
+	}
+	return segments
+}
+
 // A Tally is what an exchange has measured, in a form that adds up.
 type Tally struct {
 	Partitions  []Size

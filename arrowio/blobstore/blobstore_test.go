@@ -353,8 +353,8 @@ func TestHTTPSChecksCertificates(t *testing.T) {
 	useEndpoint(t, s.URL)
 	sql := "SELECT sum(c0) FROM '" + s.URL + "/a.parquet'"
 	refuses(t, sql, "certificate")
-	defer func(usual func() *http.Client) { httpClient = usual }(httpClient)
-	httpClient = s.Client
+	defer func(usual func() *http.Transport) { httpTransport = usual }(httpTransport)
+	httpTransport = func() *http.Transport { return s.Client().Transport.(*http.Transport) }
 	expect(t, sql, "45")
 }
 

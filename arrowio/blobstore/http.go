@@ -17,14 +17,25 @@ import (
 	"github.com/shufsql/shufsql/internal/storage"
 )
 
-var httpClient = sync.OnceValue(func() *http.Client {
+var httpTransport = sync.OnceValue(func() *http.Transport {
 	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: storage.StallTimeout}).DialContext,
 		TLSHandshakeTimeout: storage.StallTimeout, IdleConnTimeout: storage.StallTimeout,
 	}
 	tune(transport)
-	return &http.Client{Transport: transport}
+	return transport
 })
+
+// newClient returns one that follows the redirects which ctx allows.
+func newClient(ctx context.Context) *http.Client {
+	const mostRedirects = 10
+	return &http.Client{Transport: httpTransport(), CheckRedirect: func(next *http.Request, before []*http.Request) error {
+		if len(before) >= mostRedirects {
+			return fmt.Errorf("stopped after %d redirects", mostRedirects)
+		}
+		return storage.CheckRedirect(ctx, next.URL.String())
+	}}
+}
 
 // A webStore has files and no folders.
 type webStore struct{ create func() (*os.File, error) }
@@ -41,12 +52,12 @@ func (webStore) List(_ context.Context, folder, _ string, _ bool) ([]storage.Ent
 
 // File asks for the first byte, since a signed URL may allow nothing but GET.
 func (s webStore) File(ctx context.Context, address string) (file storage.File, err error) {
-	name := storage.Redact(address)
+	name, client := storage.Redact(address), newClient(ctx)
 	fetch := func(ctx context.Context, r storage.Range) (storage.Response, error) {
-		return fetchHTTP(ctx, address, r)
+		return fetchHTTP(ctx, client, address, r)
 	}
 	err = storage.Retry(ctx, func() error {
-		response, err := get(ctx, address, storage.Range{Size: 1})
+		response, err := get(ctx, client, address, storage.Range{Size: 1})
 		if err != nil {
 			return err
 		}
@@ -75,8 +86,8 @@ func (s webStore) File(ctx context.Context, address string) (file storage.File, 
 	return file, nil
 }
 
-func fetchHTTP(ctx context.Context, address string, r storage.Range) (storage.Response, error) {
-	response, err := get(ctx, address, r)
+func fetchHTTP(ctx context.Context, client *http.Client, address string, r storage.Range) (storage.Response, error) {
+	response, err := get(ctx, client, address, r)
 	if err != nil {
 		return storage.Response{}, err
 	}
@@ -92,18 +103,18 @@ func fetchHTTP(ctx context.Context, address string, r storage.Range) (storage.Re
 	return storage.Response{Body: response.Body, FileSize: size, Version: cmp.Or(response.Header.Get("ETag"), response.Header.Get("Last-Modified"))}, nil
 }
 
-func get(ctx context.Context, address string, r storage.Range) (*http.Response, error) {
+func get(ctx context.Context, client *http.Client, address string, r storage.Range) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, withoutURL(err)
 	}
 	request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", r.Offset, r.Offset+r.Size-1))
-	response, err := httpClient().Do(request)
+	response, err := client.Do(request)
 	if err == nil {
 		return response, nil
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if lookup, ok := errors.AsType[*net.DNSError](err); untrusted || ok && lookup.IsNotFound {
+	if lookup, ok := errors.AsType[*net.DNSError](err); untrusted || ok && lookup.IsNotFound || errors.Is(err, storage.ErrNotAllowed) {
 		return nil, withoutURL(err)
 	}
 	return nil, storage.Transient(withoutURL(err))

@@ -39,6 +39,16 @@ func (m *memo[K, V]) get(ctx context.Context, key K, load func() (V, error)) (V,
 	return c.(*cell[V]).get(ctx, load)
 }
 
+// forget drops the values that unwanted picks. Those who hold one may go on using it.
+func (m *memo[K, V]) forget(unwanted func(K) bool) {
+	m.cells.Range(func(key, _ any) bool {
+		if unwanted(key.(K)) {
+			m.cells.Delete(key)
+		}
+		return true
+	})
+}
+
 const (
 	// No worker is told that a query has ended, so what it keeps for one goes when it has not been used for a while.
 	maxIdleTime = time.Minute

@@ -36,7 +36,8 @@ func (w *Worker) Commit(ctx context.Context, query string, step, first int, atte
 			}
 			c.Pieces = append(c.Pieces, p)
 		}
-		return q.save(ctx, commitName(step, first), c)
+		// A late repeat may have seen more merges. Their blocks would cut partitions at other rows than the next step was planned with.
+		return q.write(ctx, commitName(step, first), c, keepExisting)
 	})
 }
 

@@ -1,6 +1,6 @@
 package remote
 
-// A query's objects are in one folder, named by its id. None changes once it is written.
+// A query's objects are in one folder, named by its id. One that is written again means the same as before.
 //
 //	job                         the plan, the tables and the settings
 //	tTABLE-HASH.segment         rows of a table that only the client could read

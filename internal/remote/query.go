@@ -85,6 +85,21 @@ func (q *query) output(ctx context.Context, number int) (*output, error) {
 	})
 }
 
+// moveTo forgets the records of earlier steps that a step does not read, since their indexes can be large.
+func (q *query) moveTo(number int, step *stepRecord) {
+	read := map[int]bool{}
+	for _, input := range step.Inputs {
+		for _, earlier := range input.Steps {
+			read[earlier] = true
+		}
+	}
+	passed := func(other int) bool { return other < number && !read[other] }
+	q.steps.forget(passed)
+	q.outputs.forget(passed)
+	q.matches.forget(passed)
+	q.unmerged.forget(func(m lostMerge) bool { return passed(m.step) })
+}
+
 // segments returns those that hold the rows of some steps, in order.
 func (q *query) segments(ctx context.Context, steps ...int) (all []*exchange.Stored, _ error) {
 	for _, step := range steps {

@@ -162,13 +162,17 @@ type folder struct {
 func (f folder) key(name string) string { return f.id + "/" + name }
 
 func (f folder) save(ctx context.Context, name string, record any) error {
+	return f.write(ctx, name, record, replaceExisting)
+}
+
+func (f folder) write(ctx context.Context, name string, record any, mode writeMode) error {
 	plan.RegisterNodes()
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(record); err != nil {
 		return err
 	}
 	data := compressor().EncodeAll(encoded.Bytes(), binary.LittleEndian.AppendUint32([]byte(recordMagic), FormatVersion))
-	return f.store.write(ctx, f.key(name), io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	return f.store.write(ctx, f.key(name), io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), mode)
 }
 
 func load[T any](ctx context.Context, f folder, name string) (*T, error) {

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/arrowio"
-	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/sched"
@@ -32,18 +31,12 @@ type replay struct {
 	err     error
 	profile *profile.Profile // once it has ended or been stopped
 
-	yield     func(*stepRecord) bool
-	env       *exec.Env
-	exchanges map[int]*written
-	stages    int
-	outcome   outcome
-	account   account
-}
-
-// written is where the rows of an exchange are.
-type written struct {
-	steps    []int
-	segments []*exchange.Stored
+	yield   func(*stepRecord) bool
+	env     *exec.Env
+	written map[int][]int // the steps that hold each exchange's rows
+	stages  int
+	outcome outcome
+	account account
 }
 
 var (
@@ -52,7 +45,7 @@ var (
 )
 
 func (q *query) newReplay(capacity Capacity, pool *memory.Pool) *replay {
-	r := &replay{q: q, capacity: capacity, exchanges: map[int]*written{}}
+	r := &replay{q: q, capacity: capacity, written: map[int][]int{}}
 	r.resume, r.stop = iter.Pull(func(yield func(*stepRecord) bool) {
 		r.yield = yield
 		if r.err = r.schedule(pool); r.err == nil {
@@ -131,13 +124,12 @@ func (r *replay) Run(stage sched.RemoteStage) (counters exec.Counters, _ error) 
 	for id := range plan.Uses(plan.Streamed(x)) {
 		step.Inputs[id] = r.describe(r.env.Shuffle(id))
 	}
-	out := new(written)
-	r.exchanges[x.ID] = out
+	delete(r.written, x.ID) // a recursion uses ids again
 	for number, wave := range stage.Waves {
 		step.Wave, step.HasLater = number, len(slices.Concat(stage.Waves[number+1:]...)) > 0
 		// Under a limit, each step is wider than the last, until there are rows enough.
 		for tasks, width := r.bundle(x, wave), 1; len(tasks) > 0; {
-			if step.After, step.Earlier, step.Tasks = r.last, slices.Clone(out.steps), tasks; stage.WantedRows > 0 {
+			if step.After, step.Earlier, step.Tasks = r.last, slices.Clone(r.written[x.ID]), tasks; stage.WantedRows > 0 {
 				step.Tasks = tasks[:min(width, len(tasks))]
 			}
 			commits, err := r.runStep(step)
@@ -183,7 +175,8 @@ func (r *replay) runStep(step stepRecord) ([]*commit, error) {
 	for _, c := range out.commits {
 		s.Absorb(c.Summary)
 	}
-	r.attach(s, written{[]int{r.last}, slices.Concat(out.segments...)})
+	s.Attach(slices.Concat(out.segments...)...)
+	r.written[s.Node.ID] = append(r.written[s.Node.ID], r.last)
 	return out.commits, nil
 }
 
@@ -193,27 +186,15 @@ func (s *stepRecord) plansAs(other *stepRecord) bool {
 		s.Fragment.ID == other.Fragment.ID && s.Fragment.Partitions == other.Fragment.Partitions
 }
 
-func (r *replay) attach(s *exec.Shuffle, more written) {
-	rows := r.rowsOf(s)
-	rows.steps, rows.segments = append(rows.steps, more.steps...), append(rows.segments, more.segments...)
-	s.Attach(more.segments...)
-}
-
-func (r *replay) rowsOf(s *exec.Shuffle) *written {
-	if r.exchanges[s.Node.ID] == nil {
-		r.exchanges[s.Node.ID] = new(written)
-	}
-	return r.exchanges[s.Node.ID]
-}
-
 func (r *replay) describe(s *exec.Shuffle) inputRecord {
-	return inputRecord{s.Sealed(), slices.Clone(r.rowsOf(s).steps)}
+	return inputRecord{s.Sealed(), slices.Clone(r.written[s.Node.ID])}
 }
 
 // Append implements sched.Remote.
 func (r *replay) Append(all, more *exec.Shuffle) {
 	all.Absorb(more.Summary())
-	r.attach(all, *r.rowsOf(more))
+	all.Attach(more.Attached()...)
+	r.written[all.Node.ID] = append(r.written[all.Node.ID], r.written[more.Node.ID]...)
 }
 
 // Deliver implements sched.Remote.

@@ -21,7 +21,9 @@ func (q *query) push(ctx context.Context, prefix string, files []*exchange.File)
 	}
 	return records, each(ctx, uploadsAtOnce, func(ctx context.Context, first int) (err error) {
 		for i := first; i < len(files) && err == nil; i += uploadsAtOnce {
-			err = files[i].Use(func(data *io.SectionReader) error { return q.store.write(ctx, q.key(records[i].Name), data) })
+			err = files[i].Use(func(data *io.SectionReader) error {
+				return q.store.write(ctx, q.key(records[i].Name), data, replaceExisting)
+			})
 		}
 		return err
 	})

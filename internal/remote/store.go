@@ -73,13 +73,36 @@ func (s *Store) try(ctx context.Context, bytes int64, request func(context.Conte
 	return public("the store failed %w", err)
 }
 
-func (s *Store) write(ctx context.Context, key string, data *io.SectionReader) error {
-	err := s.try(ctx, data.Size(), func(ctx context.Context) error {
+// A writeMode says what becomes of an object that has the key already.
+type writeMode bool
+
+const (
+	replaceExisting writeMode = false
+	keepExisting    writeMode = true
+)
+
+func (s *Store) write(ctx context.Context, key string, data *io.SectionReader, mode writeMode) error {
+	upload := func(ctx context.Context, ifAbsent bool) error {
 		s.writes.Add(1)
+		options := &blob.WriterOptions{ContentType: "application/octet-stream", IfNotExist: ifAbsent}
 		// A reader of its own, since an upload that was given up may still be reading.
-		err := s.bucket.Upload(ctx, key, io.NewSectionReader(data, 0, data.Size()), &blob.WriterOptions{ContentType: "application/octet-stream"})
+		err := s.bucket.Upload(ctx, key, io.NewSectionReader(data, 0, data.Size()), options)
 		if err == nil {
 			s.writtenBytes.Add(data.Size())
+		}
+		return err
+	}
+	err := s.try(ctx, data.Size(), func(ctx context.Context) error {
+		err := upload(ctx, mode == keepExisting)
+		if err == nil || mode == replaceExisting {
+			return err
+		}
+		exists, statErr := s.bucket.Exists(ctx, key)
+		switch {
+		case exists || statErr != nil:
+			return statErr
+		case isNotImplemented(err):
+			return upload(ctx, false)
 		}
 		return err
 	})

@@ -153,3 +153,34 @@ func TestALateAttemptLeavesNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestALateCommitChangesNothing(t *testing.T) {
+	shared, err := OpenStore(t.Context(), "file://"+filepath.ToSlash(t.TempDir()))
+	must(t, err)
+	for name, open := range map[string]func() *testCluster{
+		"a folder": func() *testCluster { return newCluster(t, shared, 64*mib) },
+		"S3":       func() *testCluster { return serveS3(t, func(http.ResponseWriter, *http.Request) bool { return false }) },
+		"S3 without conditional writes": func() *testCluster {
+			return serveS3(t, func(w http.ResponseWriter, r *http.Request) bool {
+				conditional := r.Header.Get("If-None-Match") != ""
+				if conditional {
+					w.WriteHeader(http.StatusNotImplemented)
+				}
+				return conditional
+			})
+		},
+	} {
+		c := open()
+		c.noMerges, c.committed = true, func(query string, number int, step Step) {
+			if number > 1 {
+				return
+			}
+			ctx, w, attempts := t.Context(), c.workers[0], make([]int, step.Tasks)
+			must(t, errors.Join(w.Merge(ctx, query, 1, 0, attempts[:step.MergeTasks]), w.Commit(ctx, query, 1, 0, attempts)))
+			if saved, err := load[commit](ctx, folder{c.store, query}, commitName(1, 0)); err != nil || len(saved.Pieces) != step.Tasks {
+				t.Errorf("%s: the commit was replaced: %v", name, err)
+			}
+		}
+		expectSame(t, c.engine(t, "parallelism=32", "exchange_partitions=8"), localEngine(t), "SELECT count(*) FROM (SELECT DISTINCT i % 1009 FROM range(524288) t(i))")
+	}
+}

@@ -69,6 +69,12 @@ func openBucket(ctx context.Context, u url.URL) (*blob.Bucket, error) {
 	return bucket, err
 }
 
+// isNotImplemented reports whether a server like S3 lacks what a request needs, as older ones do conditional writes.
+func isNotImplemented(err error) bool {
+	refusal, ok := errors.AsType[*awshttp.ResponseError](err)
+	return ok && refusal.HTTPStatusCode() == http.StatusNotImplemented
+}
+
 func suitShuffles(o *s3.Options) {
 	const idleConnections = 256
 	o.Region, o.Logger = cmp.Or(o.Region, "us-east-1"), logging.Nop{}

@@ -19,6 +19,11 @@ import (
 // RunTask runs one attempt at a task. Tries that may overlap should have different numbers.
 func (w *Worker) RunTask(ctx context.Context, query string, step, task, attempt int) (work Work, _ error) {
 	err := w.serve(ctx, query, step, func(q *served) error {
+		record, err := q.step(ctx, step)
+		if err != nil {
+			return err
+		}
+		q.moveTo(step, record)
 		t, err := q.runTask(ctx, step, task)
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,7 +44,7 @@ func TestAWorkerReadsOnlyWhatIsAllowed(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(outside, "b.csv"), []byte("n\n2\n"), 0o600))
 	must(t, os.Symlink(filepath.Join(outside, "b.csv"), filepath.Join(inside, "link.csv")))
 	c := newCluster(t, nil, 64*mib)
-	c.options.Allow = []string{inside}
+	c.options.Allow = []string{"file://" + inside}
 	c.restart()
 	e := c.engine(t)
 	if rows, _ := rowsOf(t, e, fmt.Sprintf("FROM '%s/a.csv'", inside)); !slices.Equal(rows, []string{"1"}) {
@@ -199,5 +200,69 @@ func TestWorkersCutFilesAsTheClientDid(t *testing.T) {
 	expectSame(t, e, local, fmt.Sprintf("SELECT sum(i), max(text), max(filename) FROM '%s/open/t.parquet?key=secret'", server.URL))
 	if _, _, err := tryRows(t, e, fmt.Sprintf("FROM '%s/t.csv'", server.URL)); !errors.Is(err, shufsql.ErrNotAllowed) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// serveCSV serves, at any path, one row that holds the URL's parameter n. With the parameter to, it redirects there.
+func serveCSV(t *testing.T, see func(*http.Request)) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if see(r); r.FormValue("to") != "" {
+			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+		} else {
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("n\n"+r.FormValue("n")+"\n"))
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestURLsThatDifferOnlyInTheirQueries(t *testing.T) {
+	address, c := serveCSV(t, func(*http.Request) {}), newCluster(t, nil, 64*mib)
+	c.options.Allow = []string{address}
+	c.restart()
+	rows, _ := rowsOf(t, c.engine(t), fmt.Sprintf("FROM read_csv(['%s/t.csv?n=1', '%[1]s/t.csv?n=2', '%[1]s/t.csv?n=3'])", address))
+	if !slices.Equal(rows, []string{"1", "2", "3"}) {
+		t.Errorf("got %v", rows)
+	}
+}
+
+func TestAWorkerFollowsOnlyAllowedRedirects(t *testing.T) {
+	var submitted atomic.Bool
+	address := serveCSV(t, func(r *http.Request) {
+		if submitted.Load() && strings.HasPrefix(r.URL.Path, "/closed") {
+			t.Errorf("a worker asked for %s", r.URL)
+		}
+	})
+	c := newCluster(t, nil, 64*mib)
+	c.options.Allow, c.committed = []string{address + "/open"}, func(string, int, Step) { submitted.Store(true) }
+	c.restart()
+	const sql = "FROM '%s/open/t.csv?to=/%s/u.csv%%3Fn=5' WHERE n > (SELECT min(i) FROM range(2) t(i))"
+	if _, _, err := tryRows(t, c.engine(t), fmt.Sprintf(sql, address, "closed")); !errors.Is(err, shufsql.ErrNotAllowed) || !strings.Contains(err.Error(), "/closed/u.csv") {
+		t.Errorf("got %v", err)
+	}
+	if rows, _ := rowsOf(t, c.engine(t), fmt.Sprintf(sql, address, "open")); !slices.Equal(rows, []string{"5"}) {
+		t.Errorf("got %v", rows)
+	}
+}
+
+func TestAWorkerForgetsTheIndexesOfPassedSteps(t *testing.T) {
+	c, most, steps := newCluster(t, nil, 64*mib), 0, 0
+	c.stop()
+	c.workers = []*Worker{nil}
+	c.restart()
+	c.committed = func(query string, number int, _ Step) {
+		must(t, c.workers[0].serve(t.Context(), query, number, func(q *served) error {
+			held := 0
+			q.outputs.cells.Range(func(_, _ any) bool { held++; return true })
+			most, steps = max(most, held), number
+			return nil
+		}))
+	}
+	sql := "FROM range(100) t(i)"
+	for range 6 {
+		sql = "SELECT DISTINCT i // 2 AS i FROM (" + sql + ")"
+	}
+	if rows, _ := rowsOf(t, c.engine(t), sql); len(rows) != 2 || steps < 6 || most != 1 {
+		t.Errorf("got %v; the worker held the indexes of %d of %d steps", rows, most, steps)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,9 @@ func Allow(places []string) (_ *Allowance, err error) {
 	a := new(Allowance)
 	var folders []string
 	for _, place := range places {
-		if IsURL(place) {
+		if u, err := url.Parse(place); err == nil && IsURL(place) && u.Scheme == "file" && u.Host == "" {
+			folders = append(folders, filepath.FromSlash(u.Path))
+		} else if IsURL(place) {
 			a.prefixes = append(a.prefixes, strings.TrimSuffix(place, "/"))
 		} else {
 			folders = append(folders, place)
@@ -91,15 +94,31 @@ func (s allowedStore) absolute(path string) string {
 func within[T any](ctx context.Context, s allowedStore, path string, do func(Store, context.Context, string) (T, error)) (found T, err error) {
 	var store Store = s.sandbox
 	if path = s.absolute(path); IsURL(path) && s.covers(path) {
+		ctx = context.WithValue(ctx, allowanceKey{}, s.Allowance)
 		store, err = s.stores.Of(ctx, path)
 	}
 	if err == nil {
 		found, err = do(store, ctx, path)
 	}
-	if errors.Is(err, ErrNotAllowed) {
-		err = fmt.Errorf("reading %q is %w: a worker reads only within what its --allow names", Redact(path), ErrNotAllowed)
+	if errors.Is(err, ErrNotAllowed) && store == Store(s.sandbox) {
+		err = notAllowed(path)
 	}
 	return found, err
+}
+
+func notAllowed(path string) error {
+	return fmt.Errorf("reading %q is %w: a worker reads only within what its --allow names", Redact(path), ErrNotAllowed)
+}
+
+type allowanceKey struct{}
+
+// CheckRedirect returns an error if a server may not send a request on to an address.
+// Its ctx is the one that the Store was asked for the file under.
+func CheckRedirect(ctx context.Context, address string) error {
+	if a, ok := ctx.Value(allowanceKey{}).(*Allowance); ok && !a.covers(address) {
+		return fmt.Errorf("the server redirects, and %w", notAllowed(address))
+	}
+	return nil
 }
 
 func (s allowedStore) File(ctx context.Context, path string) (File, error) {
