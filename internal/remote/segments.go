@@ -13,7 +13,7 @@ import (
 
 // push puts segments in the store, under names that start with a prefix. It takes over the files.
 func (q *query) push(ctx context.Context, prefix string, files []*exchange.File) ([]segmentRecord, error) {
-	const uploadsAtOnce = 2 // each holds several parts on the heap
+	const uploadsAtOnce = 4
 	records := make([]segmentRecord, len(files))
 	for i, file := range files {
 		records[i] = segmentRecord{fmt.Sprintf("%s%016x.segment", prefix, file.Digest()), file.Bytes, file.Index}

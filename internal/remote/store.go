@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,10 +23,13 @@ import (
 // maxRequests is how many requests one call has in flight.
 const maxRequests = 16
 
+const contentType = "application/octet-stream"
+
 // A Store holds queries. It is safe for concurrent use.
 type Store struct {
 	bucket *blob.Bucket
-	dir    string // of a file:// store
+	dir    string    // of a file:// store
+	s3     *s3Writer // of an s3:// store
 
 	reads, readBytes, writes, writtenBytes, retries atomic.Int64
 }
@@ -82,18 +86,8 @@ const (
 )
 
 func (s *Store) write(ctx context.Context, key string, data *io.SectionReader, mode writeMode) error {
-	upload := func(ctx context.Context, ifAbsent bool) error {
-		s.writes.Add(1)
-		options := &blob.WriterOptions{ContentType: "application/octet-stream", IfNotExist: ifAbsent}
-		// A reader of its own, since an upload that was given up may still be reading.
-		err := s.bucket.Upload(ctx, key, io.NewSectionReader(data, 0, data.Size()), options)
-		if err == nil {
-			s.writtenBytes.Add(data.Size())
-		}
-		return err
-	}
 	err := s.try(ctx, data.Size(), func(ctx context.Context) error {
-		err := upload(ctx, mode == keepExisting)
+		err := s.upload(ctx, key, data, mode)
 		if err == nil || mode == replaceExisting {
 			return err
 		}
@@ -101,13 +95,28 @@ func (s *Store) write(ctx context.Context, key string, data *io.SectionReader, m
 		switch {
 		case exists || statErr != nil:
 			return statErr
-		case isNotImplemented(err):
-			return upload(ctx, false)
+		case statusOf(err) == http.StatusNotImplemented: // as conditional writes are on older servers
+			return s.upload(ctx, key, data, replaceExisting)
 		}
 		return err
 	})
 	if errors.Is(err, errAbsent) {
 		return public("writing %s: the store's bucket or folder does not exist", key)
+	}
+	return err
+}
+
+func (s *Store) upload(ctx context.Context, key string, data *io.SectionReader, mode writeMode) (err error) {
+	s.writes.Add(1)
+	// A reader of its own, since an upload that was given up may still be reading.
+	body := io.NewSectionReader(data, 0, data.Size())
+	if s.s3 != nil {
+		err = s.s3.put(ctx, key, body, mode)
+	} else {
+		err = s.bucket.Upload(ctx, key, body, &blob.WriterOptions{ContentType: contentType, IfNotExist: mode == keepExisting})
+	}
+	if err == nil {
+		s.writtenBytes.Add(data.Size())
 	}
 	return err
 }

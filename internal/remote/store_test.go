@@ -1,14 +1,17 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -182,5 +185,35 @@ func TestALateCommitChangesNothing(t *testing.T) {
 			}
 		}
 		expectSame(t, c.engine(t, "parallelism=32", "exchange_partitions=8"), localEngine(t), "SELECT count(*) FROM (SELECT DISTINCT i % 1009 FROM range(524288) t(i))")
+	}
+}
+
+func TestAnUploadStreamsInOneRequest(t *testing.T) {
+	const size = 24 * mib
+	var received atomic.Int64
+	serveS3(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path != "/bucket/a/b/key" {
+			return false
+		}
+		n, _ := io.Copy(io.Discard, r.Body)
+		if r.Header.Get("X-Amz-Server-Side-Encryption") == "aws:kms" && r.Header.Get("X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id") == "k" {
+			received.Store(n)
+		}
+		return true
+	})
+	write := func(address string, data []byte) error {
+		store, err := OpenStore(t.Context(), address)
+		must(t, err)
+		return errors.Join(store.write(t.Context(), "key", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), replaceExisting), store.Close())
+	}
+	var before, after runtime.MemStats
+	data := make([]byte, size)
+	runtime.ReadMemStats(&before)
+	must(t, write("s3://bucket/a?prefix=b/&ssetype=AWS:KMS&kmskeyid=k", data))
+	if runtime.ReadMemStats(&after); received.Load() != size || after.TotalAlloc-before.TotalAlloc > size/4 {
+		t.Errorf("%d bytes were to be encrypted, and %d were allocated", received.Load(), after.TotalAlloc-before.TotalAlloc)
+	}
+	if err := write("s3://absent", data[:1]); err == nil || !strings.Contains(err.Error(), "does not exist") {
+		t.Errorf("without a bucket, got %v", err)
 	}
 }

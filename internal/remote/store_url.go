@@ -32,7 +32,7 @@ func OpenStore(ctx context.Context, address string) (*Store, error) {
 	if u.Scheme == fileblob.Scheme {
 		err = s.openFolder(u)
 	} else {
-		s.bucket, err = openBucket(ctx, *u)
+		err = s.openBucket(ctx, *u)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
@@ -51,28 +51,23 @@ func (s *Store) openFolder(u *url.URL) (err error) {
 }
 
 // openBucket takes a URL's path for a prefix, where gocloud would ignore it.
-func openBucket(ctx context.Context, u url.URL) (*blob.Bucket, error) {
+func (s *Store) openBucket(ctx context.Context, u url.URL) (err error) {
 	options := u.Query()
 	if folder := strings.Trim(u.Path, "/"); folder != "" {
 		options.Set("prefix", folder+"/"+options.Get("prefix"))
 	}
 	u.Path, u.RawQuery = "", options.Encode()
-	bucket, err := blob.OpenBucket(ctx, u.String())
+	s.bucket, err = blob.OpenBucket(ctx, u.String())
 	var client *s3.Client
-	if err == nil && bucket.As(&client) {
+	if err == nil && s.bucket.As(&client) {
 		// In place, since a URL cannot say these things and a new bucket would lose what it does say.
 		*client = *s3.New(client.Options(), suitShuffles, func(o *s3.Options) {
 			// Other servers than Amazon's seldom have a host name for each bucket.
 			o.UsePathStyle = o.UsePathStyle || o.BaseEndpoint != nil && !options.Has("use_path_style")
 		})
+		s.s3 = newS3Writer(client, u.Host, options)
 	}
-	return bucket, err
-}
-
-// isNotImplemented reports whether a server like S3 lacks what a request needs, as older ones do conditional writes.
-func isNotImplemented(err error) bool {
-	refusal, ok := errors.AsType[*awshttp.ResponseError](err)
-	return ok && refusal.HTTPStatusCode() == http.StatusNotImplemented
+	return err
 }
 
 func suitShuffles(o *s3.Options) {
@@ -80,7 +75,7 @@ func suitShuffles(o *s3.Options) {
 	o.Region, o.Logger = cmp.Or(o.Region, "us-east-1"), logging.Nop{}
 	// Blocks have checksums of their own.
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-	// Its retries save the parts of a large upload. Its pauses would take seconds, so the long ones are left to Store.try.
+	// Its usual pauses would take seconds, so the long ones are left to Store.try.
 	o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) { r.MaxBackoff, r.RateLimiter = 50*time.Millisecond, ratelimit.None })
 	if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
 		o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = idleConnections, idleConnections })
