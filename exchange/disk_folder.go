@@ -42,11 +42,10 @@ func newFolder(fsys vfs.FS, dir string) (*folder, error) {
 			return nil, err
 		}
 		locked, err := f.lock.TryLock()
-		info, _ := os.Stat(f.lock.Path())
-		stillThere, lockless := info != nil, err != nil
+		_, statErr := os.Stat(f.lock.Path())
 		switch {
-		case stillThere && (locked || lockless): // where nobody can lock, nobody removes
-			return f, nil
+		case statErr == nil && (locked || err != nil):
+			return f, nil //nolint:nilerr // where nobody can lock, nobody removes
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return nil, errors.Join(err, f.remove())
 		}
