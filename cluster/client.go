@@ -83,11 +83,14 @@ func (c *Client) Close() error {
 
 // Cancel stops a query, or drops its unread result, and removes its objects.
 func (c *Client) Cancel(ctx context.Context, id string) error {
-	// A query that cannot be read for another reason, such as its version, can still be removed.
-	if _, _, err := (&remote.Client{Store: c.store}).Describe(ctx, id); errors.Is(err, remote.ErrGone) {
+	// A query that is damaged or of another version cannot be read, but is stopped and removed all the same.
+	_, _, unread := (&remote.Client{Store: c.store}).Describe(ctx, id)
+	described, err := c.temporal.DescribeWorkflow(ctx, workflowID(id), "")
+	running := err == nil && described.WorkflowCloseTime == nil
+	if err := c.abandon(ctx, id); err != nil || running || !errors.Is(unread, remote.ErrGone) {
 		return err
 	}
-	return c.abandon(ctx, id)
+	return unread
 }
 
 // abandon needs no worker. Attempts that are still running remove what they go on to write.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
@@ -18,6 +19,7 @@ import (
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/internal/job"
 	"github.com/shufsql/shufsql/internal/remote"
+	"github.com/shufsql/shufsql/internal/storage"
 )
 
 // The default and the least QueryOptions.WorkerTimeout.
@@ -29,8 +31,13 @@ const (
 // ErrCancelled is for a query that was cancelled by someone other than its reader.
 var ErrCancelled = errors.New("the query was cancelled")
 
-// errOutOfTouch is for a query that may be running well, and so is left alone.
 var errOutOfTouch = errors.New("cannot follow the query in Temporal")
+
+// isOutOfReach reports whether an error is of the client's way to Temporal or the store. The query may be sound, and so is left alone.
+func isOutOfReach(err error) bool {
+	_, ofStore := errors.AsType[storage.TransientError](err)
+	return ofStore || errors.Is(err, errOutOfTouch)
+}
 
 // QueryOptions say how an engine's queries run on a cluster. The zero value works.
 type QueryOptions struct {
@@ -73,6 +80,15 @@ func (d *driver) Submit(ctx context.Context, j job.Job, env *exec.Env) (string, 
 		d.options.Started(ctx, id)
 	}
 	return id, nil
+}
+
+// Await adds to an error that the query is still there.
+func (d *driver) Await(ctx context.Context, id string, env *exec.Env, report func(job.Progress), yield func(arrow.RecordBatch) error) (*shufsql.Profile, error) {
+	profile, err := d.Client.Await(ctx, id, env, report, yield)
+	if isOutOfReach(err) {
+		err = fmt.Errorf("%w; query %s is left for attach, cancel or sweep", err, id)
+	}
+	return profile, err
 }
 
 func (d *driver) query(id string) query { return query{ID: id, WorkerTimeout: d.options.WorkerTimeout} }
@@ -178,7 +194,7 @@ func (d *driver) Release(ctx context.Context, id string, reason error) error {
 	switch {
 	case reason == nil:
 		return d.Store.Remove(ctx, id)
-	case errors.Is(reason, errOutOfTouch), d.options.Keep != nil && !d.hasFailed(ctx, id) && d.options.Keep(id, reason):
+	case isOutOfReach(reason), d.options.Keep != nil && !d.hasFailed(ctx, id) && d.options.Keep(id, reason):
 		return nil
 	}
 	return d.cluster.abandon(ctx, id)

@@ -188,6 +188,21 @@ func TestTheClientAndAllWorkersAreKilled(t *testing.T) {
 	q.start(t, "attach", q.id).expect(1, "does not hold")
 }
 
+func TestAResultOutlastsItsClientsLossOfTheStore(t *testing.T) {
+	q := newHeldQuery(t)
+	cutOff := q.client
+	q.inject(func(from *process, method, key string) int {
+		if from == cutOff && method == http.MethodGet && segmentKey.MatchString(key) {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	q.release()
+	cutOff.expect(1, "is left for attach")
+	q.client = q.start(t, "attach", q.id, "-o", q.path)
+	q.finish()
+}
+
 func TestAnInterruptCancels(t *testing.T) {
 	q := newHeldQuery(t)
 	q.client.signal(syscall.SIGINT)
@@ -195,8 +210,9 @@ func TestAnInterruptCancels(t *testing.T) {
 	q.awaitEmptyStore()
 }
 
-func TestCancelByID(t *testing.T) {
+func TestCancelTakesEvenADamagedQuery(t *testing.T) {
 	q := newHeldQuery(t)
+	q.bucket.corrupt(q.queue + "/" + q.id + "/job")
 	q.start(t, "cancel", q.id).expect(0, "")
 	q.client.expect(1, "cancelled")
 	q.awaitEmptyStore()
