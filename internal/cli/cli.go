@@ -105,10 +105,23 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 
 // explain prints an error, and where in the SQL it is.
 func explain(stderr io.Writer, err error) {
-	complain(stderr, err.Error())
+	complain(stderr, inOneLine(err))
 	if located, ok := errors.AsType[*shufsql.SQLError](err); ok {
 		fmt.Fprintln(stderr, located.Excerpt())
 	}
+}
+
+// inOneLine puts semicolons where errors.Join puts line breaks, which would be escaped like those in a value.
+func inOneLine(err error) string {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
+		return err.Error()
+	}
+	var messages []string
+	for _, part := range joined.Unwrap() {
+		messages = append(messages, inOneLine(part))
+	}
+	return strings.Join(messages, "; ")
 }
 
 // shieldComments keeps SQL that starts with a comment from being taken for a flag.
