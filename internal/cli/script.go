@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/sql"
 )
 
@@ -23,7 +24,7 @@ func readScript(ctx context.Context, args []string, path string, stdin io.Reader
 	case len(args) > 0:
 		script = args[0]
 	case path != "" || !arrowio.IsTerminal(stdin):
-		script, err = untilCancelled(ctx, func() (string, error) { return readText(cmp.Or(path, "-"), stdin) })
+		script, err = storage.UntilCancelled(ctx, func() (string, error) { return readText(cmp.Or(path, "-"), stdin) })
 	}
 	if err == nil && strings.TrimSpace(script) == "" {
 		return "", usagef("there is no SQL: give it as an argument, with --file or on standard input")

@@ -16,6 +16,7 @@ import (
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/internal/figure"
+	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/sql"
 )
 
@@ -104,7 +105,7 @@ func (s *shell) loop(ctx context.Context) error {
 		if len(s.pending) > 0 {
 			prompt = "     ... "
 		}
-		line, err := untilCancelled(ctx, func() (string, error) { return s.editor.Prompt(prompt) })
+		line, err := storage.UntilCancelled(ctx, func() (string, error) { return s.editor.Prompt(prompt) })
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			s.takePending()

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/internal/storage"
 )
 
 // Streams are the standard ones.
@@ -37,30 +38,9 @@ type outputStream struct {
 }
 
 func (s outputStream) Write(p []byte) (int, error) {
-	n, err := untilCancelled(s.ctx, func() (int, error) { return s.w.Write(p) })
+	n, err := storage.UntilCancelled(s.ctx, func() (int, error) { return s.w.Write(p) })
 	if errors.Is(err, syscall.EPIPE) {
 		err = errReaderLeft
 	}
 	return n, err
-}
-
-// untilCancelled waits for a call that may block on a pipe or a terminal. Nothing can cancel
-// such a call, so an interrupt abandons it to the exit of the process.
-func untilCancelled[T any](ctx context.Context, call func() (T, error)) (zero T, _ error) {
-	if ctx.Err() != nil {
-		return zero, ctx.Err()
-	}
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = call()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return zero, ctx.Err()
-	}
 }

@@ -39,7 +39,7 @@ func Spool(name string, stream io.Reader, create func() (*os.File, error)) (File
 
 // SpoolPipe is Spool for a named pipe or a device.
 func SpoolPipe(ctx context.Context, path string, create func() (*os.File, error)) (File, error) {
-	return unlessCancelled(ctx, func() (File, error) {
+	return UntilCancelled(ctx, func() (File, error) {
 		pipe, err := os.Open(path)
 		if err != nil {
 			return nil, err
@@ -62,7 +62,7 @@ var stdin struct {
 // Stdin returns the rest of standard input. Unless that is a regular file, it is copied to a temporary file in one of dirs.
 func Stdin(ctx context.Context, dirs []string) (File, error) {
 	const name = "/dev/stdin"
-	return unlessCancelled(ctx, func() (File, error) {
+	return UntilCancelled(ctx, func() (File, error) {
 		stdin.once.Do(func() {
 			info, statErr := os.Stdin.Stat()
 			if at, err := os.Stdin.Seek(0, io.SeekCurrent); statErr == nil && err == nil && info.Mode().IsRegular() {
@@ -76,19 +76,23 @@ func Stdin(ctx context.Context, dirs []string) (File, error) {
 	})
 }
 
-// unlessCancelled does not wait for read once ctx ends, since nothing can interrupt a wait for a pipe's writer.
-func unlessCancelled(ctx context.Context, read func() (File, error)) (File, error) {
-	var file File
+// UntilCancelled waits for a call that may block on a pipe or a terminal. Nothing can interrupt
+// such a call, so it is abandoned once ctx ends.
+func UntilCancelled[T any](ctx context.Context, call func() (T, error)) (zero T, _ error) {
+	if ctx.Err() != nil {
+		return zero, context.Cause(ctx)
+	}
+	var value T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		file, err = read()
+		value, err = call()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return file, err
+		return value, err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return zero, context.Cause(ctx)
 	}
 }
