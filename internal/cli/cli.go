@@ -38,11 +38,6 @@ func shufsqlProgram(_ context.Context, std Streams) *cobra.Command {
 // Main is that of the shufsql command.
 func Main() int { return Program(shufsqlProgram).Main() }
 
-// Run is that of the shufsql command.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return Program(shufsqlProgram).Run(ctx, args, stdin, stdout, stderr)
-}
-
 // Main runs the program with the process's arguments, streams and signals, and returns its exit status.
 func (p Program) Main() int {
 	ctx, stop := untilSignal(context.Background(), syscall.SIGTERM, syscall.SIGHUP)

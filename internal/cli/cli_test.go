@@ -21,7 +21,7 @@ type outcome struct {
 
 func invoke(ctx context.Context, stdin string, args ...string) outcome {
 	var stdout, stderr strings.Builder
-	status := Run(ctx, args, strings.NewReader(stdin), &stdout, &stderr)
+	status := Program(shufsqlProgram).Run(ctx, args, strings.NewReader(stdin), &stdout, &stderr)
 	return outcome{status, stdout.String(), stderr.String()}
 }
 

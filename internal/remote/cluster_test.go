@@ -52,7 +52,7 @@ type testCluster struct {
 // newCluster takes over a store, or makes one in memory.
 func newCluster(t testing.TB, store *Store, memoryLimit int64) *testCluster {
 	if store == nil {
-		store = NewStore(memblob.OpenBucket(nil))
+		store = &Store{bucket: memblob.OpenBucket(nil)}
 	}
 	c := &testCluster{t: t, bucket: store.bucket, store: store, workers: make([]*Worker, 3)}
 	c.options = WorkerOptions{MemoryLimit: memoryLimit, Threads: 2, SpillDirs: []string{t.TempDir()}, Allow: []string{"../..", t.TempDir() + "/.."}}

@@ -34,9 +34,6 @@ type Store struct {
 	reads, readBytes, writes, writtenBytes, retries atomic.Int64
 }
 
-// NewStore returns the store in a bucket, which it takes over.
-func NewStore(bucket *blob.Bucket) *Store { return &Store{bucket: bucket} }
-
 // Close releases the store's connections.
 func (s *Store) Close() error { return s.bucket.Close() }
 
