@@ -14,7 +14,16 @@ import (
 	"github.com/shufsql/shufsql/sqltest"
 )
 
+// skipIfShort spares the race detector, under which these tests take minutes.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs thousands of tasks")
+	}
+}
+
 func TestSQLFiles(t *testing.T) {
+	skipIfShort(t)
 	paths, _ := filepath.Glob("../../testdata/sql/*.slt")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -61,6 +70,7 @@ func expectSame(t *testing.T, e, local *shufsql.Engine, sql string) *shufsql.Pro
 }
 
 func TestSkewSuite(t *testing.T) {
+	skipIfShort(t)
 	suite, err := os.ReadFile("../../bench/internal/workload/skew/queries.sql")
 	must(t, err)
 	dir, local := writeSkewTables(t), localEngine(t)

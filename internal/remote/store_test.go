@@ -71,6 +71,7 @@ func TestAStoreThatFailsOneRequestInTwenty(t *testing.T) {
 }
 
 func TestMergingCutsReadsTenfold(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const tasks = 200
 	readsWith := func(merges bool) (reads int64) {

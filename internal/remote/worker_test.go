@@ -155,6 +155,7 @@ func TestTheProfileHasTheLocalStages(t *testing.T) {
 }
 
 func TestAWorkerStaysTheSameSize(t *testing.T) {
+	skipIfShort(t)
 	c := newCluster(t, nil, 64*mib)
 	e := c.engine(t)
 	type size struct{ poolBytes, heapBytes, goroutines, openFiles, spillFiles int }
