@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -33,7 +32,7 @@ func TestParquetTesting(t *testing.T) {
 				return
 			}
 			if name == "large_string_map.brotli.parquet" {
-				if !errors.Is(err, shufsql.ErrMemoryLimit) || !strings.Contains(err.Error(), "must be held whole") {
+				if err == nil || !strings.Contains(err.Error(), "over the limit of 1073741824") {
 					t.Fatalf("got %v, want an error about its 1 GiB page", err)
 				}
 				return

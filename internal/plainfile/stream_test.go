@@ -22,7 +22,7 @@ func TestZstdTextIsKeptOnlyAsFarBackAsItIsRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	pool := memory.NewPool(16 << 20)
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	account, temporaries := pool.NewAccount(), &storage.Temporaries{Dirs: []string{t.TempDir()}}
 	defer account.Close()
 	defer temporaries.Close()
