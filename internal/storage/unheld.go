@@ -15,10 +15,15 @@ func Unheld(f File) io.Reader {
 type reopener struct{ File }
 
 func (r reopener) ReadAt(dst []byte, offset int64) (int, error) {
-	reader, err := r.Open(context.Background())
+	// The stream outlasts the statement that opened it, so a change has no one to go to but the reader.
+	var changes Changes
+	reader, err := r.Open(changes.Watch(context.Background()))
 	if err != nil {
 		return 0, err
 	}
-	defer reader.Close()
-	return reader.ReadAt(dst, offset)
+	n, err := reader.ReadAt(dst, offset)
+	if reader.Close(); changes.Err() != nil {
+		return 0, changes.Err()
+	}
+	return n, err
 }
