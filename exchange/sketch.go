@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/shufsql/shufsql/vector"
 )
@@ -28,7 +29,13 @@ type sketch struct {
 	draws      uint64
 }
 
+// samples lends writers the room for theirs, which would otherwise be most of a short query's garbage.
+var samples = sync.Pool{New: func() any { return new([maxSample]uint64) }}
+
 func (s *sketch) add(hashes []uint64) {
+	if s.sample == nil {
+		s.sample = samples.Get().(*[maxSample]uint64)[:0]
+	}
 	for _, hash := range hashes {
 		register := &s.registers[hash>>(64-registerBits)]
 		if rank := uint8(bits.TrailingZeros64(hash) + 1); rank > *register {
@@ -45,6 +52,14 @@ func (s *sketch) add(hashes []uint64) {
 		s.skip += 1 + int(vector.Mix(s.draws)%(2<<s.strideBits-1))
 	}
 	s.skip -= len(hashes)
+}
+
+// reset empties a sketch that has only been added to.
+func (s *sketch) reset() {
+	if s.sample != nil {
+		samples.Put((*[maxSample]uint64)(s.sample[:maxSample]))
+	}
+	*s = sketch{}
 }
 
 // thin halves the sample and doubles the stride.
@@ -88,21 +103,22 @@ func (s *sketch) distinctKeys() int64 {
 
 // hotKeys returns the most frequent keys, hottest first.
 func (s *sketch) hotKeys() (hot []HotKey) {
-	// Only a hash whose low bits are frequent need be sorted.
-	var counts [2 * maxSample]uint16
+	// Only a hash whose low bits are frequent need be counted in full.
+	var lowCounts [2 * maxSample]uint16
 	for _, hash := range s.sample {
-		counts[hash%uint64(len(counts))]++
+		lowCounts[hash%uint64(len(lowCounts))]++
 	}
-	sorted := slices.DeleteFunc(slices.Clone(s.sample), func(hash uint64) bool { return counts[hash%uint64(len(counts))] < minHotSamples })
-	slices.Sort(sorted)
-	for start, end := 0, 0; start < len(sorted); start = end {
-		for end < len(sorted) && sorted[end] == sorted[start] {
-			end++
-		}
-		if end-start >= minHotSamples {
-			hot = append(hot, HotKey{Hash: sorted[start], Rows: int64(end-start) << s.strideBits})
+	counts := map[uint64]int64{}
+	for _, hash := range s.sample {
+		if lowCounts[hash%uint64(len(lowCounts))] >= minHotSamples {
+			counts[hash]++
 		}
 	}
-	slices.SortStableFunc(hot, func(a, b HotKey) int { return cmp.Compare(b.Rows, a.Rows) })
+	for hash, count := range counts {
+		if count >= minHotSamples {
+			hot = append(hot, HotKey{Hash: hash, Rows: count << s.strideBits})
+		}
+	}
+	slices.SortFunc(hot, func(a, b HotKey) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Hash, b.Hash)) })
 	return hot[:min(len(hot), maxHotKeys)]
 }

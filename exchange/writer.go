@@ -223,6 +223,6 @@ func (w *Writer) Close() error {
 	w.x.mu.Lock()
 	defer w.x.mu.Unlock()
 	w.x.tally.sketch.merge(&w.sketch)
-	w.sketch = sketch{}
+	w.sketch.reset()
 	return w.err
 }

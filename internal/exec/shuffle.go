@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,20 +137,24 @@ func (d *detour) drain(visit func(r *spanReader, partition plan.Span) error) err
 
 // SpellKey returns the value of a key that the exchange holds, given its hash.
 func (e *Env) SpellKey(s *Shuffle, hash uint64) (string, error) {
-	partition := exchange.PartitionOf(hash, s.Node.Partitions)
-	reader := s.NewReader(exchange.Range{First: partition, End: partition + 1})
+	// A hot key is nearly always among its partition's first rows.
+	const firstRows = 64
+	partition, positions := exchange.PartitionOf(hash, s.Node.Partitions), plan.Positions(s.Node.Columns(), s.Node.Keys)
+	reader := s.NewReader(exchange.Range{First: partition, End: partition + 1, EndRow: firstRows})
 	defer reader.Close()
+	reader.Only(positions)
 	var hashes []uint64
-	for {
+	for atStart := true; ; {
 		b, err := reader.ReadBatch(nil)
-		if err != nil {
+		if errors.Is(err, io.EOF) && atStart {
+			reader.Reset(exchange.Range{First: partition, End: partition + 1, FirstRow: firstRows})
+			atStart = false
+			continue
+		} else if err != nil {
 			return "", err
 		}
-		keys := b.Pick(nil, plan.Positions(s.Node.Columns(), s.Node.Keys))
-		for row, candidate := range vector.Hash(&hashes, keys, b.Rows, e.Seed) {
-			if candidate != hash {
-				continue
-			}
+		keys := b.Pick(nil, positions)
+		if row := slices.Index(vector.Hash(&hashes, keys, b.Rows, e.Seed), hash); row >= 0 {
 			values := make([]string, len(keys))
 			for i, key := range keys {
 				values[i] = s.Node.Keys[i].Type.Format(key.Value(row))
