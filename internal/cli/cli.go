@@ -16,6 +16,7 @@ import (
 
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/arrowio"
+	_ "github.com/shufsql/shufsql/sql/preload" // nearly every command parses SQL
 )
 
 // Exit statuses.

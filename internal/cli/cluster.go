@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufsql/shufsql"
+	"github.com/shufsql/shufsql/internal/collector"
 )
 
 // A Connector calls use with a cluster that lasts until it returns.
@@ -61,7 +62,7 @@ func AddLimits(command *cobra.Command) func() (shufsql.Options, error) {
 	return func() (shufsql.Options, error) {
 		options, err := f.parse()
 		options.MemoryLimit = limitOrDefault(options.MemoryLimit)
-		tuneCollector(options.MemoryLimit)
+		collector.Tune(options.MemoryLimit)
 		return options, err
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"io"
 	"iter"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shufsql/shufsql"
+	"github.com/shufsql/shufsql/internal/collector"
 	"github.com/shufsql/shufsql/internal/report"
 	"github.com/shufsql/shufsql/profile"
 )
@@ -38,20 +38,6 @@ type session struct {
 	latest report.Query // the latest that had rows to read or write
 }
 
-// Under a tight limit the command, which owns its process, lets less garbage build up beside the engine's pool.
-const tightMemoryBytes, tightGCPercent = 1 << 30, 50
-
-// ballast spares a short query its collections, which would start at 4 MiB of heap. It is never touched, and so never resident.
-var ballast []byte //nolint:unused // it need only exist
-
-func tuneCollector(limitBytes int64) {
-	if limitBytes < tightMemoryBytes {
-		debug.SetGCPercent(tightGCPercent)
-	} else {
-		ballast = make([]byte, 16<<20)
-	}
-}
-
 func limitOrDefault(limitBytes int64) int64 {
 	if limitBytes == 0 {
 		return shufsql.MachineMemory() / 4 * 3
@@ -65,7 +51,7 @@ func (f *sessionFlags) open(std Streams, p *printer) (*session, error) {
 		return nil, err
 	}
 	options.MemoryLimit, options.Cluster = p.reserve(limitOrDefault(options.MemoryLimit), options.Threads), f.cluster
-	tuneCollector(options.MemoryLimit)
+	collector.Tune(options.MemoryLimit)
 	engine, err := shufsql.Open(options)
 	if err != nil {
 		return nil, blameSettings(err)
