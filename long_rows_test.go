@@ -43,6 +43,20 @@ func TestLongRowsStayWithinTheLimit(t *testing.T) {
 	}
 }
 
+// The long keys are nearly all that a sample by size draws, though the mean key is short.
+func TestAFewLongSortKeysAmongManyShortOnes(t *testing.T) {
+	const from = "(SELECT i, repeat(md5(i::VARCHAR), if(i % 400 = 0, 2000, 1)) AS s FROM range(400000) t(i))"
+	h := open(t, 16*mib)
+	for _, sql := range []string{
+		"SELECT median(s)[:32] FROM " + from,
+		"SELECT s[:32] FROM (FROM " + from + " ORDER BY s OFFSET 199999) LIMIT 1",
+		"SELECT s[:32] FROM " + from + " QUALIFY row_number() OVER (ORDER BY s) = 200000",
+	} {
+		h.expect(sql, "802879426b50a08aafdfc420ec58b1e7")
+		h.checkIdle()
+	}
+}
+
 func liveHeapBytes() int64 {
 	var stats runtime.MemStats
 	runtime.GC()

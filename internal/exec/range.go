@@ -29,13 +29,14 @@ func SampleStride(bytes int64, count int) int64 { return bytes / int64(2*samples
 // A sampler picks rows with a chance that follows their size, so that ranges hold equal bytes. It always picks the first.
 type sampler struct {
 	strideBytes, skipBytes int64
+	extraBytes             int64 // what each row weighs beyond its size
 	draws                  uint64
 	sizes                  []int64
 	picked                 []int32
 }
 
 func (s *sampler) pick(b *vector.Batch) []int32 {
-	sizes, fixed := vector.Sized(&s.sizes, b.Rows), int64(0)
+	sizes, fixed := vector.Sized(&s.sizes, b.Rows), s.extraBytes
 	clear(sizes)
 	for _, v := range b.Columns {
 		fixed += int64(v.Kind.ValueBytes())
@@ -81,22 +82,17 @@ func newSamplingRouter(n *plan.Exchange, w *exchange.Writer) Consumer {
 func (e *Env) ChooseBounds(ctx context.Context, s *Shuffle, keys []plan.SortKey, count int) (bounds *plan.Values, err error) {
 	p := &Pipeline{ctx: ctx, env: e, mem: e.Memory.Child()}
 	defer func() { err = errors.Join(err, p.Close()) }()
-	return chooseBounds(p.newSpanReader(s), plan.Span{First: s.Node.Partitions - 1, End: s.Node.Partitions}, keys, count)
+	// A row of the sample also stands for those that were passed over.
+	return chooseBounds(p.newSpanReader(s), plan.Span{First: s.Node.Partitions - 1, End: s.Node.Partitions}, keys, count, sampleStrideBytes)
 }
 
-func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int) (*plan.Values, error) {
-	p, bounds, size := r.p, &plan.Values{Output: plan.KeyColumns(keys)}, r.shuffle.sizeOf(span)
-	sample, picker := rows.NewStore(p.mem, plan.Kinds(bounds.Output)), newPicker(r.shuffle.Node.Columns(), bounds.Output)
-	defer sample.Free()
-	// Long keys get a smaller sample, so that it fits in memory.
-	wanted := min(int64(count)*samplesPerBound, p.env.TaskBytes/4/(size.Bytes/max(size.Rows, 1)+1)+1)
-	s := sampler{strideBytes: size.Bytes / wanted}
-	err := r.read(span, func(b *vector.Batch) error {
-		return sample.Append(picker.pick(b, vector.AllRows(b.Rows)).Columns, s.pick(b))
-	})
+func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int, extraBytes int64) (*plan.Values, error) {
+	p, bounds := r.p, &plan.Values{Output: plan.KeyColumns(keys)}
+	sample, err := drawKeys(r, span, bounds.Output, int64(count)*samplesPerBound, extraBytes)
 	if err != nil {
 		return nil, err
 	}
+	defer sample.Free()
 	sorter := newRowSorter(p.mem, newOrder(bounds.Output, keys), len(keys))
 	defer sorter.entries.Free(p.mem)
 	defer sorter.spare.Free(p.mem)
@@ -121,6 +117,29 @@ func chooseBounds(r *spanReader, span plan.Span, keys []plan.SortKey, count int)
 		bounds.Rows, last = append(bounds.Rows, bound), row
 	}
 	return bounds, err
+}
+
+// drawKeys samples the keys of about wanted rows, or of fewer if the keys are long, so that they fit in memory.
+func drawKeys(r *spanReader, span plan.Span, keys []plan.Column, wanted, extraBytes int64) (*rows.Store, error) {
+	size, roomBytes := r.shuffle.sizeOf(span), r.p.env.TaskBytes/4
+	wanted = min(wanted, roomBytes/(size.Bytes/max(size.Rows, 1)+1)+1)
+	errFull, picker := errors.New("the sample is full"), newPicker(r.shuffle.Node.Columns(), keys)
+	// Long rows are the likeliest to be drawn, so a few can fill a sample that the mean size says would fit.
+	for ; ; wanted = (wanted + 3) / 4 {
+		sample, s := rows.NewStore(r.p.mem, plan.Kinds(keys)), sampler{strideBytes: (size.Bytes + size.Rows*extraBytes) / wanted, extraBytes: extraBytes}
+		err := r.read(span, func(b *vector.Batch) error {
+			if wanted > 1 && sample.Bytes() > 2*roomBytes {
+				return errFull
+			}
+			return sample.Append(picker.pick(b, vector.AllRows(b.Rows)).Columns, s.pick(b))
+		})
+		if err == nil {
+			return sample, nil
+		}
+		if sample.Free(); !errors.Is(err, errFull) {
+			return nil, err
+		}
+	}
 }
 
 // A rangeRouter finds each row's place among the bounds by the leading digit of one key after another,

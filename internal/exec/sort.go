@@ -92,7 +92,7 @@ func (s *spanSorter) emitEqual(b *vector.Batch) (err error) {
 
 // divide always makes progress, since the rows equal to a bound go to a partition that needs no sorting.
 func (s *spanSorter) divide(r *spanReader, span plan.Span, count int) error {
-	bounds, err := chooseBounds(r, span, s.node.Keys, count)
+	bounds, err := chooseBounds(r, span, s.node.Keys, count, 0)
 	if err != nil {
 		return err
 	}
