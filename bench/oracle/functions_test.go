@@ -60,6 +60,29 @@ func TestTextFunctions(t *testing.T) {
 	checkTemplates(t, []string{"hash(a)", "concat(a, 1)", "typeof(a)", "greatest(a, a)", "if(a IS NULL, NULL, a)", "format('{}', a)"}, every)
 }
 
+func TestPathsAndDistances(t *testing.T) {
+	paths := []domain{{"VARCHAR", `|/|//|a|/a|a/|//a|.b|a/.b|/a//b\c.d.e/|\a\é.txt|s3://b/k=1/f.parquet`}}
+	const names = "parse_path parse_dirname parse_dirpath parse_filename"
+	checkTemplates(t, calls(names+" md5_number_lower md5_number_upper", "a"), paths)
+	checkTemplates(t, append(calls(names, "a, b"), "parse_filename(a, true, b)"), paths, []domain{{"VARCHAR", "system|both_slash|forward_slash|backslash|other"}})
+	words := []domain{{"VARCHAR", "|a|ca|abc|duck|udck|ducks|abcdef|badcfe|fabdc|é|éè"}}
+	checkTemplates(t, []string{"damerau_levenshtein(a, b)", "jaro_similarity(a, b, 0.7)", "jaro_winkler_similarity(a, b, 0.91)"}, words, words)
+}
+
+func TestJSONDocuments(t *testing.T) {
+	documents := []domain{{"VARCHAR", `1| 1.0 |1.00|"a"|"\u0061"|null|true|[]|{}|[1, -1, null]|[1, 2.5]|[1, "a",]|[[], [1]]|[{"a": 1}, {"b": "x"}, null]|[{"a": 1}, [1]]|` +
+		`{"a": 1}| {"a": null} |{"b": 2, "a": 1, "a": 3}|{"a": {"b": null, "c": [1, {}]}, "d\n": 1.50}|{"a": {"b": 1}, "": NaN}|{"a": [1]}|[1`}}
+	checkTemplates(t, []string{"json_pretty(a)", "json_structure(a)", "json_value(a, '$')", "json_value(a, 'a')", "json_value(a, '$[*]')"}, documents)
+	documents[0].values = strings.TrimSuffix(documents[0].values, "|[1")
+	checkTemplates(t, []string{"json_contains(a, b)", "json_merge_patch(a, b)", `json_merge_patch(a, b, '{"z": 1, "a": null}')`}, documents, documents)
+}
+
+func TestVectors(t *testing.T) {
+	const values = "[]|[0]|[2]|[0.1, -0.7]|[3, 1e10]|[1, NULL]|[0.3, 0.3, 0.3]|[1.1, 2.2, 3.3]"
+	vectors := []domain{{"FLOAT[]", values}, {"DOUBLE[]", values}, {"INTEGER[]", "[1, 2]"}}
+	checkTemplates(t, append(calls("list_dot_product list_negative_inner_product list_cosine_similarity list_cosine_distance", "a, b"), "a <-> b"), vectors, vectors)
+}
+
 func TestTemplates(t *testing.T) {
 	integers, reals := []domain{{"BIGINT", "-1234567|0|65"}}, []domain{{"DOUBLE", "-1234567.891|0|0.00001234|2.5|100|1e20|inf"}}
 	checkTemplates(t, fill("format(?, a)", "{}|{0}{0}{{}}|{1}|{|}|{:8}|{:<8}|{:*^9}|{:>9}|{:08}|{:+}|{: d}|{:,}|{:_}|{:x}|{:#X}|{:#b}|{:#o}|{:.2}|{:f}|{:s}"), integers)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/arrowio"
+	"github.com/shufsql/shufsql/internal/version"
 	_ "github.com/shufsql/shufsql/sql/preload" // nearly every command parses SQL
 )
 
@@ -59,7 +60,7 @@ func untilSignal(ctx context.Context, signals ...os.Signal) (context.Context, co
 func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	std := Streams{stdin, stdout, stderr}
 	root := p(ctx, std)
-	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
+	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version.String()
 	root.AddCommand(versionCommand())
 	// Whatever cobra refuses before a command starts is wrong usage.
 	started, stop := false, func() {}

@@ -17,6 +17,7 @@ import (
 	"github.com/shufsql/shufsql/arrowio"
 	"github.com/shufsql/shufsql/internal/figure"
 	"github.com/shufsql/shufsql/internal/storage"
+	"github.com/shufsql/shufsql/internal/version"
 	"github.com/shufsql/shufsql/sql"
 )
 
@@ -89,7 +90,7 @@ func runShell(ctx context.Context, std Streams, flags *sessionFlags) (err error)
 		head, words := s.names.complete(ctx, head, strings.Join(s.pending, "\n")+"\n"+line)
 		return head, words, tail
 	})
-	fmt.Fprintf(std.out, "shufsql %s. End a statement with a semicolon. Type .help for help.\n", version())
+	fmt.Fprintf(std.out, "shufsql %s. End a statement with a semicolon. Type .help for help.\n", version.String())
 	s.history = openHistory(s.editor, std.err)
 	if err := s.loop(ctx); !errors.Is(err, errQuit) {
 		return err

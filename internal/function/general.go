@@ -3,11 +3,14 @@ package function
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/internal/version"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
@@ -38,7 +41,13 @@ func otherFunctions() family {
 			return textConstant(args[0].Type.String()), nil
 		})},
 		{names: "random", about: "A number from 0 up to 1, new for each row.", example: "random()", traits: volatile | neverFails, overloads: only(randomKernel, types.Double)},
-		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel, types.UUID)},
+		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel(func() uint64 { return rand.Uint64()&^0xF000 | 0x4000 }), types.UUID)},
+		{names: "uuidv7", about: "A random UUID that starts with the time, in milliseconds.", example: "uuidv7()", traits: volatile | neverFails,
+			overloads: only(uuidKernel(func() uint64 { return uint64(time.Now().UnixMilli())<<16 | 0x7000 | rand.Uint64N(0x1000) }), types.UUID)},
+		{names: "uuid_extract_timestamp", usage: "uuid", about: "That time.", example: "uuid_extract_timestamp('019482e4-1441-7aad-8127-eec99573b0a0')",
+			overloads: []overload{rowwise(uuidTime, types.TimestampTZ, types.UUID)}},
+		{names: "version", about: "The version of shufsql.", example: "version() <> ''",
+			rewrite: macro(0, func([]*plan.Expr) (*plan.Expr, error) { return textConstant(version.String()), nil })},
 	}}
 }
 
@@ -158,12 +167,23 @@ func randomKernel(out *vector.Vector, _ []*vector.Vector) error {
 	return nil
 }
 
-func uuidKernel(out *vector.Vector, _ []*vector.Vector) error {
-	for i := range out.Wides {
-		var id [16]byte
-		binary.BigEndian.PutUint64(id[:], rand.Uint64()&^0xF000|0x4000) // the version
-		binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)      // the variant
-		out.SetValue(i, types.UUIDValue(id))
+// uuidKernel makes UUIDs of a first half, which holds the version, and random bits.
+func uuidKernel(firstHalf func() uint64) Kernel {
+	return func(out *vector.Vector, _ []*vector.Vector) error {
+		for i := range out.Wides {
+			var id [16]byte
+			binary.BigEndian.PutUint64(id[:], firstHalf())
+			binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63) // the variant
+			out.SetValue(i, types.UUIDValue(id))
+		}
+		return nil
 	}
-	return nil
+}
+
+func uuidTime(args []types.Value) (types.Value, error) {
+	id := args[0].UUID()
+	if id[6]>>4 != 7 {
+		return nullValue, fmt.Errorf("%s holds no time, since it is not of version 7", types.UUID.Format(args[0]))
+	}
+	return types.Value{Int: int64(binary.BigEndian.Uint64(id[:])>>16) * 1000}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"math"
 	"slices"
@@ -22,6 +23,8 @@ func hashFunctions() family {
 			sum := md5.Sum(data)
 			w.writeHex(sum[:])
 		})},
+		{names: "md5_number_upper", usage: "text", about: "Its first 8 bytes as a number, least significant first.", example: "md5_number_upper('a')", overloads: md5Half(0)},
+		{names: "md5_number_lower", usage: "text", about: "The same of its last 8.", example: "md5_number_lower('a')", overloads: md5Half(8)},
 		{names: "sha1", usage: "text", about: "The SHA-1 digest.", example: "sha1('a')", overloads: digest(func(w *textWriter, data []byte) {
 			sum := sha1.Sum(data)
 			w.writeHex(sum[:])
@@ -31,6 +34,14 @@ func hashFunctions() family {
 			w.writeHex(sum[:])
 		})},
 	}}
+}
+
+func md5Half(offset int) []overload {
+	half := map1(func(s string) types.Int128 {
+		sum := md5.Sum(bytesOf(s))
+		return types.Int128{Lo: binary.LittleEndian.Uint64(sum[offset:])}
+	})
+	return []overload{fixed(half, types.UBigInt, types.Varchar), fixed(half, types.UBigInt, types.Blob)}
 }
 
 // hashOfKeys makes nested values hash alike that are equal but stored differently.

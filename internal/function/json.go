@@ -31,6 +31,10 @@ func jsonFunctions() []definition {
 			example: "json_extract_string(" + document + ", '$.a[1]')", overloads: reads(types.Varchar, true, readJSONText),
 		},
 		{
+			names: "json_value", usage: "json, path", about: "The JSON there as text, or NULL for an object, an array or `null`.",
+			example: "json_value(" + document + ", '$.a[0]')", overloads: reads(types.Varchar, true, readJSONScalar),
+		},
+		{
 			names: "json_exists", usage: "json, path", about: "Whether the path leads anywhere.",
 			example: "json_exists(" + document + ", 'b')", overloads: reads(types.Boolean, true, readJSONExists),
 		},
@@ -106,7 +110,7 @@ type jsonReader func(scratch *[]byte, value string) types.Value
 var nullValue = types.Value{Null: true}
 
 func readJSON(scratch *[]byte, value string) types.Value {
-	*scratch = types.JSON.AppendJSON((*scratch)[:0], types.Value{Str: value})
+	*scratch = appendCompact((*scratch)[:0], value)
 	return types.Value{Str: memory.String(*scratch), Null: value == ""}
 }
 
@@ -116,6 +120,13 @@ func readJSONText(scratch *[]byte, value string) types.Value {
 		return nullValue
 	case strings.HasPrefix(value, `"`):
 		return types.Value{Str: types.JSONString(value)}
+	}
+	return readJSON(scratch, value)
+}
+
+func readJSONScalar(scratch *[]byte, value string) types.Value {
+	if value == "null" || isJSONNested(value) {
+		return nullValue
 	}
 	return readJSON(scratch, value)
 }

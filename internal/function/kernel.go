@@ -142,6 +142,17 @@ func afterFirst(k Kernel) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error { return k(out, args[1:]) }
 }
 
+// nullWithFirst is for a function that takes NULLs in all arguments but the first. Its kernel sees them as zero, or empty.
+func nullWithFirst(k kernelMaker) kernelMaker {
+	return func(call *plan.Expr, mem memory.Allocator) Kernel {
+		kernel := k(call, mem)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			out.AddNulls(args[0])
+			return kernel(out, args)
+		}
+	}
+}
+
 // swapped runs a kernel with its two arguments exchanged.
 func swapped(k kernelMaker) kernelMaker {
 	return func(call *plan.Expr, mem memory.Allocator) Kernel {

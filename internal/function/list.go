@@ -63,7 +63,7 @@ func listFunctions() []definition {
 		},
 		{names: "array_length", traits: neverFails, overloads: []overload{length}, rewrite: macro(2, lengthOfFirstDimension)},
 		{
-			names: "len length", usage: "list", about: "The number of elements. Also `array_length`.", example: "len([1, NULL])",
+			names: "len length char_length character_length", usage: "list", about: "The number of elements. Also `array_length`.", example: "len([1, NULL])",
 			traits: neverFails, overloads: []overload{{insisting(length.signature), length.kernel}},
 		},
 		{
@@ -80,6 +80,10 @@ func listFunctions() []definition {
 		{
 			names: "list_prepend array_prepend", usage: "value, list", about: "The list with a value at its start.",
 			example: "list_prepend(0, [1, 2])", rewrite: concatOne(0),
+		},
+		{
+			names: "array_push_front", usage: "list, value", about: "The same.", example: "array_push_front([1, 2], 0)",
+			rewrite: macro(2, func(args []*plan.Expr) (*plan.Expr, error) { return Call("list_prepend", args[1], args[0]) }),
 		},
 		{names: "array_pop_back", usage: "list", about: "All but the last element.", example: "array_pop_back([1, 2, 3])", rewrite: slice(1, -2)},
 		{names: "array_pop_front", usage: "list", about: "All but the first element.", example: "array_pop_front([1, 2, 3])", rewrite: slice(2, -1)},

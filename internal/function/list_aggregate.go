@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -47,11 +48,12 @@ func listAggregateFunctions() []definition {
 		{names: "list_first", about: "The first element, NULL or not.", example: "list_first([1, 2])", rewrite: at(1)},
 		{names: "list_last", about: "The last element, NULL or not.", example: "list_last([1, 2])", rewrite: at(-1)},
 	}
+	aggregates = append(aggregates, listStatistics()...)
 	known := []string{"string_agg"}
 	for i := range aggregates {
 		aggregates[i].usage, known = "list", append(known, strings.TrimPrefix(aggregates[i].names, "list_"))
 	}
-	return append(aggregates, definition{
+	return append(aggregates, definition{names: sortedMedian, overloads: []overload{{ofElement, sortedMedianKernel}}}, definition{
 		names: "list_aggregate list_aggr array_aggregate array_aggr aggregate", usage: "list, name",
 		about: "One of the functions above by its name, or `string_agg`.", example: "list_aggregate([1, 2], 'sum')",
 		rewrite: func(args []*plan.Expr) (*plan.Expr, error) {
@@ -59,7 +61,9 @@ func listAggregateFunctions() []definition {
 				return nil, nil
 			}
 			name, _ := constantText(args[1])
-			if name = strings.ToLower(name); !slices.Contains(known, name) {
+			name = strings.ToLower(name)
+			aliases := map[string]string{"mean": "avg", "stddev": "stddev_samp", "variance": "var_samp", "group_concat": "string_agg", "listagg": "string_agg"}
+			if name = cmp.Or(aliases[name], name); !slices.Contains(known, name) {
 				return nil, fmt.Errorf("list_aggregate takes one of these names, as a constant: %s", strings.Join(known, ", "))
 			}
 			return Call("list_"+name, slices.Concat(args[:1], args[2:])...)
@@ -162,13 +166,17 @@ func pickKernel(beats func(key, best string) bool) kernelMaker {
 func listCountKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 	elem := call.Args[0].Type.Elem()
 	return eachCell(func(c cell) error {
-		list, count := c.str(0), int64(0)
-		for from := range itemSpans(elem, list) {
-			if !types.IsNullItem(list[from:]) {
-				count++
-			}
-		}
-		c.out.Ints[c.row] = count
+		c.out.Ints[c.row] = int64(countPresent(elem, c.str(0)))
 		return nil
 	})
+}
+
+// countPresent returns how many of some items of type t are not NULL.
+func countPresent(t types.Type, items string) (count int) {
+	for from := range itemSpans(t, items) {
+		if !types.IsNullItem(items[from:]) {
+			count++
+		}
+	}
+	return count
 }

@@ -43,8 +43,8 @@ func listSearchFunctions() []definition {
 			}),
 		},
 		{
-			names: "list_intersect array_intersect", usage: "list, list", about: "The different elements that both have, in no set order.",
-			example: "list_intersect([1, 2, 2], [2, 3])", traits: neverFails, overloads: []overload{{pair(itself), appending(intersectBuilder)}},
+			names: "list_intersect array_intersect", usage: "list, list", about: "The different elements that both have, in no set order. A second list that is NULL has none.",
+			example: "list_intersect([1, 2, 2], [2, 3])", traits: takesNulls | neverFails, overloads: []overload{{pair(itself), nullWithFirst(appending(intersectBuilder))}},
 		},
 		{
 			names: "list_has_any array_has_any &&", usage: "list, list", about: "Whether they share an element that is not NULL.",
@@ -54,7 +54,7 @@ func listSearchFunctions() []definition {
 			names: "list_has_all array_has_all @>", usage: "list, others", about: "Whether the list holds all the others that are not NULL.",
 			example: "list_has_all([1, 2], [2, 3])", traits: neverFails, overloads: []overload{{pair(always(types.Boolean)), overlapKernel(false)}},
 		},
-		{names: "<@", traits: neverFails, overloads: []overload{{pair(always(types.Boolean)), swapped(overlapKernel(false))}}},
+		{names: "<@", usage: "others <@ list", about: "The same.", example: "[2] <@ [1, 2]", traits: neverFails, overloads: []overload{{pair(always(types.Boolean)), swapped(overlapKernel(false))}}},
 	}
 }
 

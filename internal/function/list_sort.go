@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,12 +12,19 @@ import (
 )
 
 func listSortFunctions() []definition {
-	text, sorts := types.Varchar, appending(sortBuilder)
+	const usage = "list[, 'ASC' or 'DESC'[, 'NULLS LAST' or 'NULLS FIRST']]"
+	sorting := func(result resultType, k kernelMaker) []overload {
+		return []overload{{takesList(result), k}, {takesList(result, types.Varchar), k}, {takesList(result, types.Varchar, types.Varchar), k}}
+	}
 	return []definition{
 		{
-			names: "list_sort array_sort", usage: "list[, 'ASC' or 'DESC'[, 'NULLS LAST' or 'NULLS FIRST']]", about: "The elements in order.",
+			names: "list_sort array_sort", usage: usage, about: "The elements in order.",
 			example:   "list_sort([3, NULL, 1], 'DESC')",
-			overloads: []overload{{takesList(itself), sorts}, {takesList(itself, text), sorts}, {takesList(itself, text, text), sorts}},
+			overloads: sorting(itself, appending(sortBuilder)),
+		},
+		{
+			names: "list_grade_up array_grade_up grade_up", usage: usage, about: "The positions of the elements in that order.",
+			example: "list_grade_up([30, 10, 20])", overloads: sorting(always(types.List(types.BigInt)), appending(gradeBuilder)),
 		},
 		{
 			names: "list_reverse_sort array_reverse_sort", usage: "list[, 'NULLS LAST' or 'NULLS FIRST']", about: "The elements, greatest first.",
@@ -46,6 +54,43 @@ func sortOption(c cell, arg int, usual, other string) (bool, error) {
 	return false, fmt.Errorf("a list is sorted '%s' or '%s', not %s", usual, other, quote(c.str(arg)))
 }
 
+func sortOptions(c cell) (descending, nullsFirst bool, err error) {
+	if descending, err = sortOption(c, 1, "ASC", "DESC"); err == nil {
+		nullsFirst, err = sortOption(c, 2, "NULLS LAST", "NULLS FIRST")
+	}
+	return descending, nullsFirst, err
+}
+
+func gradeBuilder(call *plan.Expr, mem memory.Allocator) cellBuilder {
+	s := listSorter{mem: mem, list: call.Args[0].Type}
+	var scratch memory.Array[itemSpan]
+	return func(dst []byte, c cell) ([]byte, error) {
+		descending, nullsFirst, err := sortOptions(c)
+		if err != nil {
+			return nil, err
+		}
+		all, err := listSpans(&scratch, mem, s.list, c.str(0))
+		if err != nil {
+			return nil, err
+		}
+		appendNulls := func(wanted bool) {
+			for at, item := range all {
+				if wanted && types.IsNullItem(item.in(c.str(0))) {
+					dst = types.AppendIntItem(dst, int64(at+1))
+				}
+			}
+		}
+		appendNulls(nullsFirst)
+		_, sorted, err := s.sortStably(c.str(0), descending)
+		for _, item := range sorted {
+			at, _ := slices.BinarySearchFunc(all, item, func(a, b itemSpan) int { return a.from - b.from })
+			dst = types.AppendIntItem(dst, int64(at+1))
+		}
+		appendNulls(!nullsFirst)
+		return dst, err
+	}
+}
+
 func sortBuilder(call *plan.Expr, mem memory.Allocator) cellBuilder {
 	s := listSorter{mem: mem, list: call.Type}
 	elem, appendSorted := call.Type.Elem(), s.appendItems
@@ -53,11 +98,7 @@ func sortBuilder(call *plan.Expr, mem memory.Allocator) cellBuilder {
 		appendSorted = s.appendNumbers
 	}
 	return func(dst []byte, c cell) ([]byte, error) {
-		descending, err := sortOption(c, 1, "ASC", "DESC")
-		if err != nil {
-			return nil, err
-		}
-		nullsFirst, err := sortOption(c, 2, "NULLS LAST", "NULLS FIRST")
+		descending, nullsFirst, err := sortOptions(c)
 		if err != nil {
 			return nil, err
 		}
@@ -108,13 +149,20 @@ func (s *listSorter) appendNumbers(dst []byte, list string, descending bool) ([]
 	return dst, nil
 }
 
-func (s *listSorter) appendItems(dst []byte, list string, descending bool) ([]byte, error) {
+// sortStably returns the bytes by which a list compares, and its elements that are not NULL, in order.
+func (s *listSorter) sortStably(list string, descending bool) (keys string, _ []itemSpan, _ error) {
 	spans, err := listSpans(&s.spans, s.mem, s.list, list)
 	spans = slices.DeleteFunc(spans, func(item itemSpan) bool { return types.IsNullItem(item.in(list)) })
-	keys := s.keys.of(s.list, list)
-	if slices.SortFunc(spans, func(a, b itemSpan) int { return strings.Compare(a.in(keys), b.in(keys)) }); descending {
-		slices.Reverse(spans)
+	keys, sign := s.keys.of(s.list, list), 1
+	if descending {
+		sign = -1
 	}
+	slices.SortFunc(spans, func(a, b itemSpan) int { return cmp.Or(sign*strings.Compare(a.in(keys), b.in(keys)), a.from-b.from) })
+	return keys, spans, err
+}
+
+func (s *listSorter) appendItems(dst []byte, list string, descending bool) ([]byte, error) {
+	_, spans, err := s.sortStably(list, descending)
 	for _, item := range spans {
 		dst = append(dst, item.in(list)...)
 	}

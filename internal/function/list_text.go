@@ -20,7 +20,10 @@ func listTextFunctions() []definition {
 			names: "array_to_string", usage: "list, separator", about: "The elements that are not NULL, as text, with a separator between them.",
 			example: "array_to_string([1, NULL, 2], '-')", traits: takesNulls | neverFails, overloads: joins(false)[:1],
 		},
-		{names: "list_string_agg", traits: takesNulls | neverFails, overloads: joins(true)},
+		{
+			names: "list_string_agg", usage: "list[, separator]", about: "The same, by default with commas, and NULL for an empty list.",
+			example: "list_string_agg([1, 2])", traits: takesNulls | neverFails, overloads: joins(true),
+		},
 		{
 			names: "string_split str_split string_to_array split", usage: "text, separator",
 			about: "The parts between separators. An empty separator gives the characters.", example: "string_split('a,b,', ',')",

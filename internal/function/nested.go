@@ -13,10 +13,11 @@ import (
 // nestedFunctions are tried before all others, so an overload that shares a name must insist on a nested argument.
 func nestedFunctions() []family {
 	return []family{
-		{"Lists", slices.Concat(listFunctions(), listSearchFunctions(), listSortFunctions(), listAggregateFunctions(), listTextFunctions(), listRegexpFunctions(), listRangeFunctions())},
+		{"Lists", slices.Concat(listFunctions(), listSelectFunctions(), listSearchFunctions(), listSortFunctions(), listAggregateFunctions(),
+			listVectorFunctions(), listTextFunctions(), listRegexpFunctions(), listRangeFunctions())},
 		{"Structs", structFunctions()},
 		{"Maps", mapFunctions()},
-		{"JSON", jsonFunctions()},
+		{"JSON", append(jsonFunctions(), jsonDocumentFunctions()...)},
 	}
 }
 

@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/shufsql/shufsql/internal/memory"
@@ -40,6 +41,13 @@ func structFunctions() []definition {
 			names: "struct_update", usage: "struct, name := value, ...", about: "The struct with some fields replaced or added.",
 			example: "struct_update({a: 1, b: 2}, a := 'x')",
 		},
+		{names: "struct_concat", usage: "struct, ...", about: "A struct with the fields of all.", example: "struct_concat({a: 1}, {b: 2})", rewrite: concatStructs},
+		{names: "struct_keys", usage: "struct", about: "A list of the names of its fields.", example: "struct_keys({a: 1, b: 2})", rewrite: macro(1, structKeys)},
+		{
+			names: "struct_values", usage: "struct", about: "A tuple of its fields.", example: "struct_values({a: 1, b: 'x'})",
+			traits: neverFails, overloads: []overload{{tupleSignature, stateless(viewKernel)}},
+		},
+		{names: "contains", rewrite: macro(2, inEmptyTuple)},
 		{names: nestedKey, traits: neverFails, overloads: []overload{{keySignature, appending(keyBuilder)}}},
 	}
 }
@@ -145,11 +153,7 @@ func AddFields(function string, e *plan.Expr, names []string, values []*plan.Exp
 	if e.Type.ID != types.StructID || e.Type.IsTuple() {
 		return nil, NoOverload(function, append([]*plan.Expr{e}, values...))
 	}
-	var allNames []string
-	var all []*plan.Expr
-	for i, f := range e.Type.Fields() {
-		allNames, all = append(allNames, f.Name), append(all, Field(e, i))
-	}
+	allNames, all := fieldsOf(e)
 	for i, name := range names {
 		if at := e.Type.FieldIndex(name); at >= 0 && function == "struct_update" {
 			allNames[at], all[at] = name, values[i]
@@ -158,6 +162,65 @@ func AddFields(function string, e *plan.Expr, names []string, values []*plan.Exp
 		}
 	}
 	return Struct(allNames, all)
+}
+
+func fieldsOf(structs ...*plan.Expr) (names []string, values []*plan.Expr) {
+	for _, e := range structs {
+		for i, f := range e.Type.Fields() {
+			names, values = append(names, f.Name), append(values, Field(e, i))
+		}
+	}
+	return names, values
+}
+
+// concatStructs joins structs, or else tuples.
+func concatStructs(args []*plan.Expr) (*plan.Expr, error) {
+	isUnlike := func(e *plan.Expr) bool {
+		return e.Type.ID != types.StructID || e.Type.IsTuple() != args[0].Type.IsTuple()
+	}
+	if len(args) == 0 || slices.ContainsFunc(args, isUnlike) {
+		return nil, nil
+	}
+	names, values := fieldsOf(args...)
+	if args[0].Type.IsTuple() {
+		return Call("row", values...)
+	}
+	return Struct(names, values)
+}
+
+func structKeys(args []*plan.Expr) (*plan.Expr, error) {
+	t, texts := args[0].Type, types.List(types.Varchar)
+	if t == types.Null {
+		return plan.NullOf(texts), nil
+	} else if t.ID != types.StructID || t.IsTuple() {
+		return nil, nil
+	}
+	var names []byte
+	for _, f := range t.Fields() {
+		names = types.AppendTextItem(names, f.Name)
+	}
+	return unlessNull(args[0], plan.Const(texts, types.Value{Str: string(names)})), nil
+}
+
+// inEmptyTuple binds x IN (), which parses as contains((), x).
+func inEmptyTuple(args []*plan.Expr) (*plan.Expr, error) {
+	if t := args[0].Type; t.ID != types.StructID || len(t.Fields()) > 0 {
+		return nil, nil
+	}
+	return unlessNull(args[1], plan.Bool(false)), nil
+}
+
+func unlessNull(tested, result *plan.Expr) *plan.Expr {
+	return plan.Choice(plan.NotNull(tested), result, plan.NullOf(result.Type))
+}
+
+func tupleSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+	if len(args) != 1 || args[0].Type.ID != types.StructID {
+		return nil, types.Null, false
+	}
+	_, values := fieldsOf(args[0])
+	_, tuple, _ := rowSignature(values)
+	return []types.Type{args[0].Type}, tuple, true
 }
 
 func keySignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {

@@ -14,15 +14,17 @@ import (
 func similarityFunctions() []definition {
 	text := types.Varchar
 	jaro := func(prefixWeight float64) []overload {
-		return []overload{{takes(types.Double, text, text), func(_ *plan.Expr, mem memory.Allocator) Kernel { return jaroKernel(mem, prefixWeight) }}}
+		return optional(func(_ *plan.Expr, mem memory.Allocator) Kernel { return cutOff(jaroKernel(mem, prefixWeight)) }, 2, types.Double, text, text, types.Double)
 	}
 	return []definition{
 		{names: "levenshtein editdist3", usage: "a, b", about: "The fewest bytes to insert, delete or replace to turn one into the other.", example: "levenshtein('kitten', 'sitting')",
 			overloads: []overload{{takes(types.BigInt, text, text), levenshteinKernel}}},
+		{names: "damerau_levenshtein", usage: "a, b", about: "The same, where two neighbours may also be swapped.", example: "damerau_levenshtein('duck', 'udck')",
+			overloads: []overload{{takes(types.BigInt, text, text), damerauKernel}}},
 		{names: "hamming mismatches", usage: "a, b", about: "The number of places at which texts of one length differ.", example: "hamming('duck', 'luck')", overloads: only(try2(hamming), types.BigInt, text, text)},
 		{names: "jaccard", usage: "a, b", about: "The share of their distinct bytes that both have.", example: "jaccard('duck', 'luck')", overloads: only(try2(jaccard), types.Double, text, text)},
-		{names: "jaro_similarity", usage: "a, b", about: "Jaro's similarity, from 0 to 1.", example: "round(jaro_similarity('duck', 'ducks'), 3)", overloads: jaro(0)},
-		{names: "jaro_winkler_similarity", usage: "a, b", about: "The same, with a bonus for a common start.", example: "round(jaro_winkler_similarity('duck', 'ducks'), 3)", overloads: jaro(0.1)},
+		{names: "jaro_similarity", usage: "a, b[, cutoff]", about: "Jaro's similarity, from 0 to 1, or 0 if it is below the cutoff.", example: "round(jaro_similarity('duck', 'ducks'), 3)", overloads: jaro(0)},
+		{names: "jaro_winkler_similarity", usage: "a, b[, cutoff]", about: "The same, with a bonus for a common start.", example: "round(jaro_winkler_similarity('duck', 'ducks'), 3)", overloads: jaro(0.1)},
 	}
 }
 
@@ -73,6 +75,37 @@ func advanceBand(places *[256]uint64, steps []int8, band, b string) {
 	}
 }
 
+// damerauKernel is Lowrance and Wagner's algorithm, which needs the whole table of distances between prefixes.
+func damerauKernel(_ *plan.Expr, mem memory.Allocator) Kernel {
+	var scratch memory.Array[int32]
+	return try2(func(a, b string) (int64, error) {
+		width := len(b) + 1
+		table, err := scratch.Scratch(mem, (len(a)+1)*width)
+		if err != nil {
+			return 0, err
+		}
+		for j := range width {
+			table[j] = int32(j)
+		}
+		var lastRow [256]int // that had each byte
+		for i := 1; i <= len(a); i++ {
+			above, row, lastMatch := table[(i-1)*width:], table[i*width:], 0
+			row[0] = int32(i)
+			for j := 1; j < width; j++ {
+				row[j] = min(above[j]+1, row[j-1]+1, above[j-1]+int32(truth(a[i-1] != b[j-1])))
+				if k := lastRow[b[j-1]]; k > 0 && lastMatch > 0 {
+					row[j] = min(row[j], table[(k-1)*width+lastMatch-1]+int32(i-k+j-lastMatch-1))
+				}
+				if a[i-1] == b[j-1] {
+					lastMatch = j
+				}
+			}
+			lastRow[a[i-1]] = i
+		}
+		return int64(table[len(table)-1]), nil
+	})
+}
+
 func hamming(a, b string) (count int64, _ error) {
 	if len(a) != len(b) || a == "" {
 		return 0, errors.New("hamming needs texts of the same length, which are not empty")
@@ -99,6 +132,21 @@ func jaccard(a, b string) (float64, error) {
 		either += bits.OnesCount64(sets[0][i] | sets[1][i])
 	}
 	return float64(both) / float64(either), nil
+}
+
+// cutOff zeroes the similarities that are below the third argument, if there is one.
+func cutOff(similarity Kernel) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		if err := similarity(out, args); err != nil || len(args) < 3 {
+			return err
+		}
+		for i, least := range args[2].Floats() {
+			if out.Floats()[i] < least {
+				out.Floats()[i] = 0
+			}
+		}
+		return nil
+	}
 }
 
 func jaroKernel(mem memory.Allocator, prefixWeight float64) Kernel {

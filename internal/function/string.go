@@ -14,7 +14,7 @@ import (
 )
 
 func stringFunctions() family {
-	return family{"Text", slices.Concat(measuringFunctions(), cuttingFunctions(), buildingFunctions(), formatFunctions(), similarityFunctions())}
+	return family{"Text", slices.Concat(measuringFunctions(), cuttingFunctions(), buildingFunctions(), formatFunctions(), pathFunctions(), similarityFunctions())}
 }
 
 // measuringFunctions give a number or a truth value.
@@ -79,8 +79,6 @@ func cuttingFunctions() []definition {
 		{names: "trim", usage: "text[, characters]", about: "Removes spaces, or the given characters, from both ends.", example: "trim('-a-b--', '-')", traits: neverFails, overloads: trimming(true, true)},
 		{names: "ltrim", usage: "text[, characters]", about: "Removes them from the start.", example: "ltrim('007', '0')", traits: neverFails, overloads: trimming(true, false)},
 		{names: "rtrim", usage: "text[, characters]", about: "Removes them from the end.", example: "rtrim('1.500', '0')", traits: neverFails, overloads: trimming(false, true)},
-		{names: "parse_filename", usage: "path[, drop_extension]", about: "What follows the last slash or backslash.", example: "parse_filename('2024/a.parquet', true)", traits: neverFails,
-			overloads: []overload{fixed(map1(func(path string) string { return fileName(path, 0) }), text, text), fixed(map2(fileName), text, text, types.Boolean)}},
 		{names: "split_part", usage: "text, separator, n", about: "The nth part, from the end if `n` is negative, or `''`.", example: "split_part('a,b,c', ',', 2)", traits: neverFails,
 			overloads: only(map3(splitPart), text, text, text, number)},
 	}
@@ -150,14 +148,6 @@ func splitPart(s, separator string, n int64) string {
 		}
 	}
 	return ""
-}
-
-func fileName(path string, dropExtension int64) string {
-	name := path[strings.LastIndexAny(path, `/\`)+1:]
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && dropExtension != 0 {
-		return name[:dot]
-	}
-	return name
 }
 
 func character(w *textWriter, code int64) (string, error) {

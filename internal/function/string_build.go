@@ -20,12 +20,7 @@ import (
 // buildingFunctions make new text.
 func buildingFunctions() []definition {
 	text, number := types.Varchar, types.BigInt
-	repeat := writing(func(_ *plan.Expr, w *textWriter) Kernel {
-		return try2(func(s string, times int64) (string, error) {
-			w.repeat(s, times)
-			return w.finish(), w.err
-		})
-	})
+	repeat := writing(repeatKernel)
 	return []definition{
 		{names: "||", usage: "a || b", about: "Joins two values as text, or two blobs. NULL if either is.", example: "'No. ' || 1", overloads: []overload{{concatSignature, writing(concatKernel)}}},
 		{names: "concat", usage: "a, b, ...", about: "Joins the values that are not NULL.", example: "concat('a', NULL, 1)", traits: takesNulls, overloads: []overload{{allText(1), writing(concatKernel)}}},
@@ -295,4 +290,11 @@ func stripAccents(w *textWriter, s string) (string, error) {
 func composed(w *textWriter, s string) (string, error) {
 	w.write(norm.NFC.String(s))
 	return w.finish(), w.err
+}
+
+func repeatKernel(_ *plan.Expr, w *textWriter) Kernel {
+	return try2(func(s string, times int64) (string, error) {
+		w.repeat(s, times)
+		return w.finish(), w.err
+	})
 }
