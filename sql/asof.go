@@ -11,10 +11,8 @@ import (
 //
 // Both sides go through one window, partitioned by the equalities and ordered by the inequality. A left row then takes
 // its values from the last right row before it, so a hot key is cut and spilled as any window's is.
+// A right row has a match if the row after it is a left one.
 func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions []*plan.Expr) (plan.Node, error) {
-	if err := b.refuse(feature{kind == plan.RightJoin || kind == plan.FullJoin, "ASOF RIGHT or FULL JOIN"}); err != nil {
-		return nil, err
-	}
 	var leftOnly, rightOnly, both []*plan.Expr
 	for _, e := range conditions {
 		switch {
@@ -47,13 +45,20 @@ func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions 
 		window.Partition = append(window.Partition, add(key.Args[0].String(), key.Args[0], key.Args[1]))
 	}
 	// Among equal keys the right rows come first if they match, and a left row with a NULL key precedes them all.
-	time := nearest.Args[0]
+	time, rightTime, eligible := nearest.Args[0], nearest.Args[1], plan.Bool(true)
 	if leftOnly != nil {
-		time = plan.Choice(plan.AllOf(leftOnly), time, plan.NullOf(time.Type))
+		time = onlyIf(plan.AllOf(leftOnly), time)
 	}
-	isRight := add("is right", plan.NullOf(types.Boolean), plan.Bool(true))
+	rightRows, keepsRight := plan.Where(right, rightOnly...), kind == plan.RightJoin || kind == plan.FullJoin
+	if keepsRight {
+		// The right rows that cannot match stay, at the start of their partition, and are passed over.
+		marked := plan.Extend(right, b.ids)
+		eligible = marked.Column(onlyIf(plan.AllOf(rightOnly), eligible)).Ref()
+		rightRows, rightTime = marked.Node(), onlyIf(eligible, rightTime)
+	}
+	isRight := add("is right", plan.NullOf(types.Boolean), eligible)
 	window.Order = []plan.SortKey{
-		{Column: add(time.String(), time, nearest.Args[1]), Descending: nearest.Op.Accepts(-1), NullsFirst: true},
+		{Column: add(time.String(), time, rightTime), Descending: nearest.Op.Accepts(-1), NullsFirst: true},
 		{Column: isRight, NullsFirst: !nearest.Op.Accepts(0)},
 	}
 	// A column that is a key already is not carried twice.
@@ -79,14 +84,36 @@ func (b *binder) asOfJoin(kind plan.JoinKind, left, right plan.Node, conditions 
 			result.Output, result.Exprs = append(result.Output, c), append(result.Exprs, latest(carry(1, c)))
 		}
 	}
-	kept := []*plan.Expr{plan.Test(plan.IsNull, isRight.Ref())}
+	var kept []*plan.Expr // the conditions on a left row
 	if kind == plan.AntiJoin {
 		kept = append(kept, plan.Test(plan.IsNull, latest(isRight)))
-	} else if kind != plan.LeftJoin {
+	} else if kind != plan.LeftJoin && kind != plan.FullJoin {
 		kept = append(kept, plan.NotNull(latest(isRight)))
 	}
-	window.Input = plan.UnionOf(output, []plan.Node{left, plan.Where(right, rightOnly...)}, exprs)
+	if keepsRight {
+		isLeft := add("is left", plan.Bool(true), plan.NullOf(types.Boolean))
+		next := plan.WindowCall{Func: plan.Lead, Arg: isLeft, Output: b.ids.NewColumn("next is left", types.Boolean)}
+		next.N.Value, next.Default.Value = types.Value{Int: 1}, types.Value{Null: true}
+		window.Calls = append(window.Calls, next)
+		for i, c := range result.Output {
+			alone := plan.NullOf(c.Type)
+			if i >= len(left.Columns()) {
+				alone = carry(1, c).Ref()
+			}
+			result.Exprs[i] = plan.Choice(isLeft.Ref(), result.Exprs[i], alone)
+		}
+		unmatched := plan.Test(plan.Or, plan.Test(plan.IsNull, isRight.Ref()), plan.Test(plan.IsNull, next.Output.Ref()))
+		kept = []*plan.Expr{plan.Choice(isLeft.Ref(), plan.AllOf(append(kept, plan.Bool(true))), unmatched)}
+	} else {
+		kept = slices.Insert(kept, 0, plan.Test(plan.IsNull, isRight.Ref()))
+	}
+	window.Input = plan.UnionOf(output, []plan.Node{left, rightRows}, exprs)
 	return result.With(plan.Where(window, kept...)), nil
+}
+
+// onlyIf returns a value that is NULL unless a condition is true.
+func onlyIf(condition, value *plan.Expr) *plan.Expr {
+	return plan.Choice(condition, value, plan.NullOf(value.Type))
 }
 
 // asOfKeys returns the comparisons of the left side with the right, with the one inequality last.

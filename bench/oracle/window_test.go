@@ -156,6 +156,6 @@ func TestRandomNearestRows(t *testing.T) {
 			key, on = "1", "r.time "+pick(g, ">=", ">", "<=", "<")+" l."+time
 		}
 		return fmt.Sprintf("SELECT l.id, r.* FROM %s l ASOF %s JOIN (SELECT %s AS key, %s AS time, min(id) AS id, min(s) AS s FROM %s GROUP BY ALL) r ON %s",
-			pick(g, "mid", "w", "small", "empty"), pick(g, "", "LEFT"), key, time, pick(g, "big", "w", "small", "empty"), on)
+			pick(g, "mid", "w", "small", "empty"), pick(g, "", "LEFT", "RIGHT", "FULL"), key, time, pick(g, "big", "w", "small", "empty"), on)
 	})
 }
