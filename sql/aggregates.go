@@ -66,18 +66,24 @@ func aggregates() []aggregate {
 		{manual{"json_group_array", "x", "The same as a JSON array.", "json_group_array(s)"}, bindJSONArray},
 		{manual{"json_group_object", "key, x", "A JSON object with an entry for each row.", "json_group_object(x, s)"}, bindJSONObject},
 		{manual{"histogram", "x", "A map from each value to how often it comes.", "histogram(s)"}, bindHistogram},
+		{manual{"entropy", "x", "Shannon's entropy of the values, in bits.", "round(entropy(s), 4)"}, unary(bindEntropy)},
+		{manual{"approx_top_k", "x, n", "A list of the `n` commonest values, from the commonest on. It is exact.", "approx_top_k(s, 1)"}, bindCommonest},
 
 		{manual{"mode", "x", "The commonest value. Of several, the least.", "mode(s)"}, bindMode},
 		{manual{"median", "x", "The middle value. Between two numbers or times, it lies halfway.", "median(y)"}, unary(bindMedian)},
 		{manual{"quantile_cont", "x, fraction", "The value so far through the sorted values, interpolated. A list of fractions gives a list.", "quantile_cont(y, 0.25)"}, quantiles(true)},
 		{manual{"quantile_disc quantile", "x, fraction", "The first of the sorted values that is at least so far through them.", "quantile_disc(y, 0.25)"}, quantiles(false)},
 		{manual{"approx_quantile", "x, fraction", "The same as `quantile_disc`, and exact.", "approx_quantile(y, 0.5)"}, quantiles(false)},
+		{manual{"mad", "x", "The median of the distances of numbers or times from their median.", "mad(y)"}, bindMedianDeviation},
 
 		{manual{"stddev_samp stddev", "x", "The standard deviation of a sample.", "stddev_samp(y)"}, fromMoments(1)},
 		{manual{"stddev_pop", "x", "The standard deviation of a population.", "round(stddev_pop(y), 4)"}, fromMoments(1)},
 		{manual{"var_samp variance", "x", "The variance of a sample.", "var_samp(y)"}, fromMoments(1)},
 		{manual{"var_pop", "x", "The variance of a population.", "round(var_pop(y), 4)"}, fromMoments(1)},
 		{manual{"sem", "x", "The standard error of the mean.", "round(sem(y), 4)"}, fromMoments(1)},
+		{manual{"skewness", "x", "The skewness of a sample.", "round(skewness(y), 4)"}, unary(bindShape)},
+		{manual{"kurtosis", "x", "The excess kurtosis of a sample, which takes four values.", "round(kurtosis(y), 4)"}, unary(bindShape)},
+		{manual{"kurtosis_pop", "x", "The excess kurtosis of a population.", "round(kurtosis_pop(y), 4)"}, unary(bindShape)},
 		{manual{"covar_samp", "y, x", "The covariance of a sample. This and the rest take the rows where neither is NULL.", "round(covar_samp(y, x), 4)"}, fromMoments(2)},
 		{manual{"covar_pop", "y, x", "The covariance of a population.", "round(covar_pop(y, x), 4)"}, fromMoments(2)},
 		{manual{"corr", "y, x", "Pearson's correlation coefficient.", "round(corr(y, x), 4)"}, fromMoments(2)},
@@ -282,6 +288,13 @@ func fromMoments(arguments int) aggregateBinder {
 		}
 		return nil, nil
 	}
+}
+
+func bindShape(u *aggregateUse, _ *plan.Expr) *plan.Expr {
+	if x := u.point(1); x != nil {
+		return function.ShapeStatistic(u.name, u.call(plan.Moments, function.ShapePoint(x), types.Blob))
+	}
+	return nil
 }
 
 func bindPairCount(u *aggregateUse) (*plan.Expr, error) {

@@ -33,7 +33,7 @@ func bindMode(u *aggregateUse) (*plan.Expr, error) {
 }
 
 func bindMedian(u *aggregateUse, arg *plan.Expr) *plan.Expr {
-	return u.quantile(arg, plan.Fraction{Value: 0.5}, arg.Type.Kind() != types.StringKind && arg.Type != types.Boolean && arg.Type != types.UUID)
+	return u.quantile(arg, half, arg.Type.Kind() != types.StringKind && arg.Type != types.Boolean && arg.Type != types.UUID)
 }
 
 // quantiles binds a function of a value and of a fraction, or of a list of those.

@@ -11,9 +11,20 @@ import (
 type thinning struct {
 	most    int64 // or 0 for all
 	byValue bool
-	// tallies says that the aggregate takes a list's element: the value, and how often it comes.
-	tallies bool
+	then    derivation
+	values  int64 // of commonest
 }
+
+// A derivation is what an aggregate takes in place of each value that remains.
+type derivation uint8
+
+const (
+	asTheyAre   derivation = iota
+	tallies                // a list's element: the value, and how often it comes
+	commonest              // a list's element, if the value is among the commonest
+	information            // the value's part of the entropy
+	deviations             // its distance from the median
+)
 
 // thinned gives each call of n that has a thinning an argument that is NULL in the rows that it must not take.
 func (g *grouping) thinned(ids *plan.IDs, n *plan.Aggregate) *plan.Aggregate {
@@ -24,12 +35,12 @@ func (g *grouping) thinned(ids *plan.IDs, n *plan.Aggregate) *plan.Aggregate {
 	unordered := map[source]plan.Column{} // a continuous quantile is two calls
 	for i, call := range n.Calls {
 		from := source{g.calls[i].thinning, call.Arg.ID}
-		if from.most == 0 {
+		if from.thinning == (thinning{}) {
 			continue
 		}
 		arg, done := unordered[from]
 		if !done || call.Order != nil {
-			n.Input, arg = from.apply(ids, n.Input, n.Keys, call)
+			n.Input, arg = from.apply(ids, n.Input, n.Keys, &n.Calls[i])
 		}
 		if n.Calls[i].Arg = arg; call.Order == nil {
 			unordered[from] = arg
@@ -38,7 +49,10 @@ func (g *grouping) thinned(ids *plan.IDs, n *plan.Aggregate) *plan.Aggregate {
 	return n
 }
 
-func (t thinning) apply(ids *plan.IDs, input plan.Node, keys []plan.Column, call plan.AggregateCall) (plan.Node, plan.Column) {
+func (t thinning) apply(ids *plan.IDs, input plan.Node, keys []plan.Column, call *plan.AggregateCall) (plan.Node, plan.Column) {
+	if t.then == deviations {
+		return fromMedian(ids, input, keys, call.Arg)
+	}
 	below, arg, order := plan.Extend(input, ids), call.Arg.Ref(), call.Order
 	part := plan.Test(plan.IsNull, arg)
 	if t.byValue {
@@ -48,12 +62,21 @@ func (t thinning) apply(ids *plan.IDs, input plan.Node, keys []plan.Column, call
 	number, count := ids.NewColumn("row_number", types.BigInt), ids.NewColumn("count", types.BigInt)
 	window := plan.Numbered(below.Node(), partition, order, number)
 	taken := plan.Test(plan.And, plan.NotNull(arg), plan.Test(plan.LessOrEqual, number.Ref(), plan.Int(t.most)))
-	if t.tallies {
+	if t.then != asTheyAre {
 		window.Calls = append(window.Calls, plan.WindowCall{Func: plan.FrameAggregate, Aggregate: plan.CountRows, Output: count})
+	}
+	switch t.then {
+	case tallies:
 		arg = tally(arg, count.Ref())
+	case information:
+		window, arg = informationOf(ids, window, keys, call.Arg, count)
+	case commonest:
+		window, number = byFrequency(ids, window, keys, arg, onlyIf(taken, count.Ref()))
+		taken = plan.Test(plan.And, taken, plan.Test(plan.LessOrEqual, number.Ref(), plan.Int(t.values)))
+		arg, call.Order = function.Element(arg), []plan.SortKey{{Column: number}}
 	}
 	above := plan.Extend(window, ids)
-	thin := above.Column(plan.Choice(taken, arg, plan.NullOf(arg.Type)))
+	thin := above.Column(onlyIf(taken, arg))
 	return above.Node(), thin
 }
 
@@ -71,23 +94,29 @@ func bindHistogram(u *aggregateUse) (*plan.Expr, error) {
 	arg := u.args[0]
 	call := groupedCall{
 		AggregateCall: plan.AggregateCall{Func: plan.Concat}, arg: arg, order: []function.OrderTerm{{Expr: arg}},
-		thinning: thinning{most: 1, byValue: true, tallies: true},
+		thinning: thinning{most: 1, byValue: true, then: tallies},
 	}
 	return function.Call("map_from_entries", u.add(call, tally(arg, plan.Int(0)).Type))
 }
 
-// top binds min, max, arg_min or arg_max with a count of rows, which is the last argument.
-func (u *aggregateUse) top(value *plan.Expr, key function.OrderTerm) (*plan.Expr, error) {
+// countArgument returns the last argument, which is a count.
+func (u *aggregateUse) countArgument() (int64, error) {
 	count, err := u.constantArgument(u.args[len(u.args)-1], types.BigInt, "count")
 	if err == nil && (count.Null || count.Int < 1) {
 		err = u.errorf("the count of %s must be at least 1", u.name)
 	}
+	return count.Int, err
+}
+
+// top binds min, max, arg_min or arg_max with a count of rows, which is the last argument.
+func (u *aggregateUse) top(value *plan.Expr, key function.OrderTerm) (*plan.Expr, error) {
+	count, err := u.countArgument()
 	if err != nil {
 		return nil, err
 	}
 	piece := function.Element(value)
 	return u.add(groupedCall{
-		AggregateCall: plan.AggregateCall{Func: plan.Concat}, order: append([]function.OrderTerm{key}, u.order...), thinning: thinning{most: count.Int},
+		AggregateCall: plan.AggregateCall{Func: plan.Concat}, order: append([]function.OrderTerm{key}, u.order...), thinning: thinning{most: count},
 		arg: plan.Choice(plan.Test(plan.And, plan.NotNull(value), plan.NotNull(key.Expr)), piece, plan.NullOf(piece.Type)),
 	}, piece.Type), nil
 }

@@ -19,6 +19,8 @@ func aggregateParts() []definition {
 	return []definition{
 		define("Pair", neverFails, stateless(pairKernel)),
 		define("Statistic", neverFails, statisticKernel),
+		define("ShapePoint", neverFails, stateless(shapePointKernel)),
+		define("ShapeStatistic", 0, shapeStatisticKernel),
 		define("Keyed", neverFails|takesNulls, keyedKernel),
 		define("KeyedIfPresent", neverFails, keyedKernel),
 		define("KeyedWord", neverFails, stateless(keyedWordKernel)),

@@ -21,6 +21,10 @@ func (m *Moments) Merge(other *Moments) {
 		}
 		return
 	}
+	if math.Float64bits(m.MeanY) == shapeMark {
+		m.shape().merge(other.shape())
+		return
+	}
 	dx, dy, share := other.MeanX-m.MeanX, other.MeanY-m.MeanY, other.N/(m.N+other.N)
 	weight := m.N * share
 	m.N, m.MeanX, m.MeanY = m.N+other.N, m.MeanX+dx*share, m.MeanY+dy*share
@@ -37,6 +41,9 @@ func (m *Moments) AddX(x float64) {
 
 // Point returns the moments of one point. An infinite one makes every spread NaN.
 func Point(x, y float64) Moments {
+	if math.Float64bits(y) == shapeMark {
+		return Moments{N: 1, MeanX: x, MeanY: y, XX: x * 0 * x}
+	}
 	return Moments{N: 1, MeanX: x, MeanY: y, XX: x * 0 * x, YY: y * 0 * y, XY: x * 0 * y}
 }
 
