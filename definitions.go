@@ -3,20 +3,19 @@ package shufsql
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/shufsql/shufsql/internal/temp"
 	"github.com/shufsql/shufsql/sql"
 )
 
-// definitions are an engine's views and temporary tables. Each hides any registered table of its name.
+// definitions are an engine's views, macros and temporary tables. A view or table hides any registered table of its name.
 type definitions struct {
 	mu     sync.Mutex
-	byName map[string]object // in lower case
+	byName map[string]object // by sql.Kind.Key
 }
 
-// An object is a view, or a table with a reference to its rows.
+// An object is a view, a macro, or a table with a reference to its rows.
 type object struct {
 	sql.Definition
 	rows *temp.Table
@@ -30,21 +29,24 @@ func (o object) release() error {
 }
 
 // acquire returns the object with a name, or the zero object. The caller releases it.
-func (d *definitions) acquire(name string) object {
+func (d *definitions) acquire(kind sql.Kind, name string) object {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	o := d.byName[strings.ToLower(name)]
+	o := d.byName[kind.Key(name)]
 	if o.rows != nil {
 		o.rows.Retain()
 	}
 	return o
 }
 
+// names lists the views and tables.
 func (d *definitions) names() (names []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, o := range d.byName {
-		names = append(names, o.Name())
+		if !o.Kind().IsMacro() {
+			names = append(names, o.Name())
+		}
 	}
 	return names
 }
@@ -53,7 +55,7 @@ func (d *definitions) names() (names []string) {
 func (d *definitions) put(o object, create *sql.Create) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	key := strings.ToLower(o.Name())
+	key := o.Kind().Key(o.Name())
 	old := d.byName[key]
 	if wanted, err := mayCreate(create, old.Definition); !wanted {
 		return errors.Join(err, o.release())
@@ -79,19 +81,23 @@ func mayCreate(create *sql.Create, old sql.Definition) (bool, error) {
 func (d *definitions) remove(drop *sql.Drop, registered func(name string) bool) (err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, name := range drop.Names {
-		switch old := d.byName[strings.ToLower(name)].Definition; {
-		case old != nil && old.Kind() != drop.Kind:
+	keys := make([]string, len(drop.Names))
+	for i, name := range drop.Names {
+		if keys[i] = drop.Kind.Key(name); drop.Kind == sql.MacroKind && d.byName[keys[i]].Definition == nil {
+			keys[i] = sql.TableMacroKind.Key(name)
+		}
+		switch old := d.byName[keys[i]].Definition; {
+		case old != nil && old.Kind() != drop.Kind && !drop.Kind.IsMacro():
 			return fmt.Errorf("%q is a %s, not a %s", name, old.Kind(), drop.Kind)
-		case old == nil && registered(name):
+		case old == nil && !drop.Kind.IsMacro() && registered(name):
 			return fmt.Errorf("cannot drop %q, which was registered; SQL drops only what it created", name)
 		case old == nil && !drop.IfExists:
 			return fmt.Errorf("unknown %s %q", drop.Kind, name)
 		}
 	}
-	for _, name := range drop.Names {
-		err = errors.Join(err, d.byName[strings.ToLower(name)].release())
-		delete(d.byName, strings.ToLower(name))
+	for _, key := range keys {
+		err = errors.Join(err, d.byName[key].release())
+		delete(d.byName, key)
 	}
 	return err
 }
@@ -108,8 +114,8 @@ func (d *definitions) clear() (err error) {
 
 func (x *execution) create(create *sql.Create) error {
 	o, name := object{Definition: create.Definition}, create.Definition.Name()
-	old := x.names.defined(name)
-	if old == nil && x.engine.tables.has(name) && !create.OrReplace && !create.Temporary {
+	old := x.names.defined(o.Kind(), name)
+	if old == nil && !o.Kind().IsMacro() && x.engine.tables.has(name) && !create.OrReplace && !create.Temporary {
 		if create.IfNotExists {
 			return nil
 		}

@@ -15,7 +15,7 @@ import (
 // A name means the same rows throughout the statement, whatever other statements do meanwhile.
 type namespace struct {
 	*catalog
-	seen map[string]*seen // by lower-case name
+	seen map[string]*seen // by sql.Kind.Key
 }
 
 type seen struct {
@@ -25,14 +25,23 @@ type seen struct {
 }
 
 func (n *namespace) find(name string) *seen {
-	key := strings.ToLower(name)
+	key := sql.TableKind.Key(name)
 	if n.seen[key] == nil {
-		n.seen[key] = &seen{defined: n.engine.definitions.acquire(name), registered: n.engine.tables.acquire(name)}
+		n.seen[key] = &seen{defined: n.engine.definitions.acquire(sql.TableKind, name), registered: n.engine.tables.acquire(name)}
 	}
 	return n.seen[key]
 }
 
-func (n *namespace) defined(name string) sql.Definition { return n.find(name).defined.Definition }
+func (n *namespace) defined(kind sql.Kind, name string) sql.Definition {
+	if !kind.IsMacro() {
+		return n.find(name).defined.Definition
+	}
+	key := kind.Key(name)
+	if n.seen[key] == nil {
+		n.seen[key] = &seen{defined: n.engine.definitions.acquire(kind, name)}
+	}
+	return n.seen[key].defined.Definition
+}
 
 func (n *namespace) Named(name string) (_ *plan.Table, err error) {
 	s := n.find(name)

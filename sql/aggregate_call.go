@@ -19,6 +19,14 @@ type groupedCall struct {
 	thinning thinning
 }
 
+func (c groupedCall) inputs() []plan.Column {
+	exprs := []*plan.Expr{cmp.Or(c.arg, plan.Bool(true))}
+	for _, term := range c.order {
+		exprs = append(exprs, term.Expr)
+	}
+	return plan.Inputs(exprs...)
+}
+
 // call returns the result of an aggregate, which equal calls share.
 func (g *grouping) call(ids *plan.IDs, f plan.AggregateFunc, arg *plan.Expr, distinct bool, result types.Type) *plan.Expr {
 	return g.add(ids, groupedCall{AggregateCall: plan.AggregateCall{Func: f, Distinct: distinct}, arg: arg}, result)
@@ -126,6 +134,9 @@ func (x exprBinder) bindAggregate(name string, tree *ast.FunctionExpression, ove
 		u.filter = plan.Test(plan.And, x.current.only, cmp.Or(u.filter, plan.Bool(true)))
 	}
 	if err := x.requireRowwise("the arguments of an aggregate", inputs...); err != nil {
+		return nil, err
+	}
+	if err := x.requireOwnColumn(inputs); err != nil && over == nil {
 		return nil, err
 	}
 	result, err := a.bind(u)

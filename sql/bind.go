@@ -14,23 +14,39 @@ const maxBoundNodes = 500_000
 
 // A binder binds one statement.
 type binder struct {
-	text      string
+	place
 	catalog   Catalog
 	session   session
 	ids       *plan.IDs
-	ctes      *cte
 	windowing windowing
 	hints     []Hint
 	nodes     int
 	sizes     map[*plan.Expr]int // what writtenSize has found
-	// position is that of the innermost node being bound that has one.
-	position int
+	depth     int                // of the node being bound
+	routes    map[route]int
 	// positions remembers where column references stand, for errors that show only later.
 	positions map[*plan.Expr]int
 }
 
+// A place is where in some text the binder is, and what is in force there.
+type place struct {
+	text string
+	// position is that of the innermost node being bound that has one.
+	position  int
+	ctes      *cte
+	expansion *expansion // or nil outside macros
+	route     int        // the number of the last route taken, or zero
+}
+
+// visit moves the binder to another place, until the returned function is called.
+func (b *binder) visit(p place) (leave func()) {
+	outer := b.place
+	b.place = p
+	return func() { b.place = outer }
+}
+
 func newBinder(text string, catalog Catalog) *binder {
-	return &binder{text: text, catalog: catalog, ids: new(plan.IDs), positions: map[*plan.Expr]int{}, sizes: map[*plan.Expr]int{}}
+	return &binder{place: place{text: text}, catalog: catalog, routes: map[route]int{}, ids: new(plan.IDs), positions: map[*plan.Expr]int{}, sizes: map[*plan.Expr]int{}}
 }
 
 // enter makes errors point at n, until the returned function is called.
@@ -39,8 +55,8 @@ func (b *binder) enter(n ast.Node) (leave func()) {
 	if n.Pos() >= 0 && n.End() > n.Pos() {
 		b.position = n.Pos()
 	}
-	b.nodes++
-	return func() { b.position = outer }
+	b.nodes, b.depth = b.nodes+1, b.depth+1
+	return func() { b.position, b.depth = outer, b.depth-1 }
 }
 
 // writtenSize counts the parts of e, each as often as it is used. BETWEEN, IN, nullif and others use an operand
@@ -59,7 +75,7 @@ func (b *binder) writtenSize(e *plan.Expr) int {
 
 func (b *binder) checkSize() error {
 	if b.nodes > maxBoundNodes {
-		return b.errorf("with its aliases, WITH queries and repeated operands written out, the statement has over %d parts", maxBoundNodes)
+		return b.errorf("with its aliases, macros, WITH queries and repeated operands written out, the statement has over %d parts", maxBoundNodes)
 	}
 	return nil
 }
@@ -69,7 +85,15 @@ func (b *binder) locate(err error) error {
 	if located := new(Error); err == nil || errors.As(err, &located) {
 		return err
 	}
-	return errorAt(b.text, b.position, err)
+	at := b.place
+	if at.expansion != nil {
+		// The user may no longer have the macro's text, so the error points at the outermost call.
+		err = fmt.Errorf("in the macro %q: %w", at.expansion.macro.name, err)
+	}
+	for at.expansion != nil {
+		at = at.expansion.site
+	}
+	return errorAt(at.text, at.position, err)
 }
 
 func (b *binder) errorf(format string, args ...any) error {

@@ -27,6 +27,9 @@ var likeOperators = map[string]string{
 
 func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	tree = asMethodCall(tree)
+	if m := x.session.macro(MacroKind, tree.FunctionName); m != nil {
+		return x.macroCall(m, tree)
+	}
 	name, negated := strings.ToLower(tree.FunctionName), false
 	if like, ok := likeOperators[name]; ok {
 		name, negated = strings.CutPrefix(like, "!")
@@ -41,6 +44,9 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if bind == nil {
 		if slices.ContainsFunc(AggregateReference(), func(e function.Entry) bool { return slices.Contains(e.Names, name) }) {
 			return nil, x.errorf("%s needs OVER (...)", name)
+		}
+		if x.session.macro(TableMacroKind, name) != nil {
+			return nil, x.errorf("%q is a table macro, which belongs in FROM", name)
 		}
 		return nil, x.unknown("the function "+name, functionAdvice(name))
 	}

@@ -11,9 +11,14 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
+// standalone returns the rules for an expression that may name no column.
+func (b *binder) standalone() exprBinder {
+	return exprBinder{binder: b, scope: new(scope), noAggregatesIn: "a constant"}
+}
+
 // constant binds and computes an expression that may name no column.
 func (b *binder) constant(tree ast.Expr) (*plan.Expr, types.Value, error) {
-	e, err := exprBinder{binder: b, scope: new(scope), noAggregatesIn: "a constant"}.expr(tree)
+	e, err := b.standalone().expr(tree)
 	if err != nil {
 		return nil, types.Value{}, err
 	}
@@ -25,6 +30,8 @@ func (b *binder) constant(tree ast.Expr) (*plan.Expr, types.Value, error) {
 func (b *binder) valueOf(e *plan.Expr) (types.Value, error) {
 	if e.Any(func(part *plan.Expr) bool { return part.Op >= plan.Windowed && part.Op != plan.Volatile }) {
 		return types.Value{}, b.unsupported("a subquery, window or unnest where a constant is needed")
+	} else if len(plan.Inputs(e)) > 0 {
+		return types.Value{}, b.errorf("a constant is needed, but the argument reads a column")
 	}
 	v, err := eval.Constant(e)
 	return v, b.locate(err)

@@ -11,7 +11,7 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
-// A Definition is a *View or a *TableDefinition. It is immutable.
+// A Definition is a *View, a *Macro or a *TableDefinition. It is immutable.
 type Definition interface {
 	Name() string
 	Kind() Kind
@@ -22,9 +22,22 @@ type Kind string
 
 // The kinds.
 const (
-	TableKind Kind = "table"
-	ViewKind  Kind = "view"
+	TableKind      Kind = "table"
+	ViewKind       Kind = "view"
+	MacroKind      Kind = "macro"
+	TableMacroKind Kind = "table macro"
 )
+
+// IsMacro reports whether definitions of the kind are called, rather than read.
+func (k Kind) IsMacro() bool { return k == MacroKind || k == TableMacroKind }
+
+// Key returns the same text for names that cannot be in use at once. Tables and views share theirs.
+func (k Kind) Key(name string) string {
+	if k == ViewKind {
+		k = TableKind
+	}
+	return string(k) + ":" + strings.ToLower(name)
+}
 
 // A TableDefinition is the columns of a temporary table.
 type TableDefinition struct {
@@ -51,7 +64,7 @@ func (t *TableDefinition) find(name string) int {
 	return slices.IndexFunc(t.Columns, func(c ColumnDefinition) bool { return strings.EqualFold(c.Name, name) })
 }
 
-// Create defines a view or a table.
+// Create defines a view, a macro or a table.
 type Create struct {
 	Definition Definition
 	Query      *Query // the table's first rows, or nil
@@ -59,7 +72,7 @@ type Create struct {
 	OrReplace, IfNotExists, Temporary bool
 }
 
-// Drop removes views or tables.
+// Drop removes views, macros or tables. With MacroKind, a name that no scalar macro has means a table macro.
 type Drop struct {
 	Kind     Kind
 	Names    []string
@@ -207,8 +220,10 @@ func (b *binder) refuseConstraint(tree ast.Constraint) error {
 }
 
 func (b *binder) drop(tree *ast.DropStatement) (Command, error) {
-	drop := &Drop{Kind: Kind(strings.ToLower(string(tree.DropType))), IfExists: tree.IfExists}
-	if drop.Kind != TableKind && drop.Kind != ViewKind {
+	drop := &Drop{IfExists: tree.IfExists, Kind: map[ast.DropType]Kind{
+		ast.DropTable: TableKind, ast.DropView: ViewKind, ast.DropMacro: MacroKind, ast.DropFunction: MacroKind, ast.DropMacroTable: TableMacroKind,
+	}[tree.DropType]}
+	if drop.Kind == "" {
 		return nil, b.unsupported("DROP " + strings.ReplaceAll(string(tree.DropType), "_", " "))
 	}
 	for _, name := range tree.Names {

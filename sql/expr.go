@@ -23,6 +23,9 @@ type exprBinder struct {
 	// prefersAliases lets an alias hide a column that is not a group key.
 	prefersAliases bool
 	current        *selectItem // the item being bound, if any
+	// isMacroBody is set in the body of a scalar macro, outside its subqueries.
+	isMacroBody bool
+	fallback    *fallback // or nil
 }
 
 var comparisons = map[ast.ExpressionType]plan.Op{
@@ -131,11 +134,23 @@ func splitName(ref *ast.ColumnRefExpression) (table, name string) {
 	return strings.Join(ref.ColumnNames[:last], "."), ref.ColumnNames[last]
 }
 
-// column resolves a name: to a column of FROM, then to an alias, then to a column of an outer query.
+// column resolves a name, which may be that of a macro's parameter.
 func (x exprBinder) column(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
+	if arg, ok := x.expansion.argumentFor(ref); ok {
+		return x.macroArgument(ref, arg)
+	}
+	e, err := x.columnInScope(ref)
+	if x.fallback != nil && errors.As(err, new(unknownName)) {
+		return x.fallback.find(ref)
+	}
+	return e, err
+}
+
+// columnInScope resolves a name: to a column of FROM, then to an alias, then to a column of an outer query.
+func (x exprBinder) columnInScope(ref *ast.ColumnRefExpression) (*plan.Expr, error) {
 	table, name := splitName(ref)
 	alias := -1
-	if x.query != nil && table == "" {
+	if x.query != nil && table == "" && !x.isMacroBody {
 		alias = x.query.aliased(name)
 	}
 	for s := x.scope; s != nil; s = s.outer {

@@ -12,12 +12,13 @@ import (
 func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error) {
 	defer b.enter(tree)()
 	var (
-		node    plan.Node
-		sample  *ast.SampleOptions
-		name    string
-		alias   string
-		aliases []string
-		err     error
+		node       plan.Node
+		sample     *ast.SampleOptions
+		name       string
+		alias      string
+		aliases    []string
+		err        error
+		isFunction bool
 	)
 	switch tree := tree.(type) {
 	case *ast.EmptyTableRef:
@@ -35,7 +36,10 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 		node, err = b.values(tree.Values, outer)
 	case *ast.TableFunctionRef:
 		sample, alias, aliases = tree.Sample, tree.Alias, tree.ColumnNameAlias
-		node, name, err = b.tableFunction(tree, outer)
+		if node, name, err = b.macroTable(tree, outer, &aliases); node == nil && err == nil {
+			node, name, err = b.tableFunction(tree, outer)
+			isFunction = true
+		}
 	case *ast.ShowRef:
 		node, err = b.show(tree)
 	case *ast.PivotRef:
@@ -53,7 +57,9 @@ func (b *binder) from(tree ast.TableRef, outer *scope) (plan.Node, *scope, error
 	s, err := newScope(name, node.Columns(), aliases)
 	if err == nil {
 		describeFields(s, node)
-		nameByAlias(s, tree, node)
+		if isFunction {
+			nameByAlias(s, tree, node)
+		}
 		node, err = b.sample(node, sample)
 	}
 	if err != nil {

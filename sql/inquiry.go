@@ -49,7 +49,7 @@ func (s *selectBinder) inquire(on *ast.PivotColumn, input plan.Node, key plan.Co
 		distinct.Input, distinct.Calls = plan.Numbered(input, nil, nil, number), []plan.AggregateCall{{Func: plan.Min, Arg: number, Output: order}}
 	}
 	if err := s.refuse(
-		feature{s.session.Inquiries == nil || len(plan.FreeColumns(input)) > 0 || s.ctes.isRecursing(), "here, a PIVOT without a list such as ON year IN (2025, 2026)"},
+		feature{s.session.Inquiries == nil || len(plan.FreeColumns(input)) > 0 || s.ctes.isRecursing() || s.expansion != nil, "here, a PIVOT without a list such as ON year IN (2025, 2026)"},
 		feature{len(s.session.Inquiries) >= maxInquiries, "a statement with so many PIVOTs that list no values"},
 	); err != nil {
 		return nil, err

@@ -209,6 +209,6 @@ func (b *binder) defaultOf(table *TableDefinition, column ColumnDefinition) (*pl
 	if err := b.refuseParameters(column.fallback, "a DEFAULT"); err != nil {
 		return nil, err
 	}
-	defer b.enterText(table.text)()
+	defer b.visit(place{text: table.text})()
 	return b.assignedValue(table, column, column.fallback)
 }

@@ -117,9 +117,6 @@ func (x exprBinder) lambdaBody(tree ast.Expr, params []plan.Column) (*plan.Expr,
 	isParam := func(name string) bool {
 		return slices.ContainsFunc(params, func(p plan.Column) bool { return strings.EqualFold(p.Name, name) })
 	}
-	if aggregatesAny(tree, isParam) {
-		return nil, errLambdaReach
-	}
 	inner := *x.scope
 	inner.entries = slices.Clone(inner.entries)
 	for i, e := range inner.entries {
@@ -127,21 +124,21 @@ func (x exprBinder) lambdaBody(tree ast.Expr, params []plan.Column) (*plan.Expr,
 	}
 	for _, p := range params {
 		inner.entries = append(inner.entries, entry{name: p.Name, value: p.Ref(), hidden: true})
+		defer x.hideArguments(p.Name)()
 	}
 	x.scope = &inner
 	x.prefersAliases = x.prefersAliases && !slices.ContainsFunc(params, func(p plan.Column) bool { return x.query.aliased(p.Name) >= 0 })
-	return x.expr(tree)
-}
-
-// aggregatesAny reports whether an aggregate within n reads a name that passes the test.
-func aggregatesAny(n ast.Node, test func(name string) bool) bool {
-	for call := range descendants[*ast.FunctionExpression](n) {
-		if isAggregate(strings.ToLower(call.FunctionName)) &&
-			slices.ContainsFunc(columnRefs(call), func(ref *ast.ColumnRefExpression) bool { return test(ref.ColumnNames[0]) }) {
-			return true
+	if x.query == nil {
+		return x.expr(tree)
+	}
+	before := len(x.query.grouping.calls)
+	body, err := x.expr(tree)
+	for _, call := range x.query.grouping.calls[before:] {
+		if slices.ContainsFunc(call.inputs(), func(c plan.Column) bool { return plan.Position(params, c.ID) >= 0 }) {
+			return nil, errLambdaReach
 		}
 	}
-	return false
+	return body, err
 }
 
 // reducer binds the body of list_reduce, and gives the call its type and two more arguments: the first total, and

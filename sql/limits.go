@@ -14,6 +14,8 @@ const (
 	maxTokens    = 100_000
 	maxNesting   = 200
 	maxChain     = 1000 // darkwing has the same limit of its own
+	// maxExpandedDepth bounds the operators, calls and queries that a macro or its argument may stand within.
+	maxExpandedDepth = 1000
 )
 
 // tokenize holds text to the limits. The lexer cannot stop early, and its tokens are many times larger than the text,

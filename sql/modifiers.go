@@ -72,7 +72,7 @@ func (s *selectBinder) orderTerm(tree ast.Expr, outputs *[]*plan.Expr) (int, err
 		return at, err
 	}
 	defer s.enter(tree)()
-	switch tree := tree.(type) {
+	switch tree := s.substituted(tree).(type) {
 	case *ast.ConstantExpression:
 		return 0, s.errorf("ORDER BY %s has no effect; write a column's name without single quotes", spell(tree))
 	case *ast.ColumnRefExpression:
@@ -86,7 +86,7 @@ func (s *selectBinder) orderTerm(tree ast.Expr, outputs *[]*plan.Expr) (int, err
 			}
 		}
 	}
-	if at, known := s.synonyms[strings.ToLower(spell(tree))]; known {
+	if at, known := s.synonyms[strings.ToLower(spell(s.substituted(tree)))]; known {
 		return at, nil
 	}
 	e, err := s.afterGrouping().expr(tree)

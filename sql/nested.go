@@ -60,7 +60,7 @@ func (x exprBinder) namedFields(name string, args []ast.FunctionArgument) (_ *pl
 			return nil, err
 		}
 		names[i] = arg.Name
-		if ref, ok := arg.Expr.(*ast.ColumnRefExpression); ok && arg.Name == "" {
+		if ref, ok := x.substituted(arg.Expr).(*ast.ColumnRefExpression); ok && arg.Name == "" {
 			_, names[i] = splitName(ref)
 		}
 		if names[i] == "" && (name == "struct_pack" || i > 0) {

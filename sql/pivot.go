@@ -66,7 +66,7 @@ func (s *selectBinder) pivot(input plan.Node, tree *ast.PivotRef) (plan.Node, er
 		}
 	}
 	for _, aggregate := range tree.Aggregates {
-		if !aggregatesIn(aggregate) {
+		if !s.aggregatesIn(aggregate) {
 			return nil, s.errorf("PIVOT needs an aggregate, such as sum(x), and %s has none", harmless(spell(aggregate)))
 		}
 	}
@@ -76,9 +76,10 @@ func (s *selectBinder) pivot(input plan.Node, tree *ast.PivotRef) (plan.Node, er
 	return s.bindClauses(below.Node())
 }
 
-func aggregatesIn(tree ast.Expr) bool {
+// aggregatesIn reports whether a tree calls an aggregate, or a macro, which may hold one.
+func (b *binder) aggregatesIn(tree ast.Expr) bool {
 	for call := range descendants[*ast.FunctionExpression](tree) {
-		if isAggregate(strings.ToLower(call.FunctionName)) {
+		if isAggregate(strings.ToLower(call.FunctionName)) || b.session.macro(MacroKind, call.FunctionName) != nil {
 			return true
 		}
 	}
@@ -106,7 +107,7 @@ func (s *selectBinder) pivotGroups(names []string, read []ast.Expr) error {
 		groups = append(groups, s.scope.entries[at])
 	}
 	if names == nil {
-		groups = s.scope.unread(read)
+		groups = s.unread(read)
 	}
 	for _, e := range groups {
 		key, err := e.read()
@@ -119,13 +120,11 @@ func (s *selectBinder) pivotGroups(names []string, read []ast.Expr) error {
 }
 
 // unread returns the columns of * that none of some expressions names.
-func (s *scope) unread(trees []ast.Expr) []entry {
-	entries := s.star("")
-	for _, tree := range trees {
-		for _, ref := range columnRefs(tree) {
-			for end := range ref.ColumnNames {
-				entries = slices.DeleteFunc(entries, named(ref.ColumnNames[:end+1]))
-			}
+func (s *selectBinder) unread(trees []ast.Expr) []entry {
+	entries := s.scope.star("")
+	for _, ref := range s.namesRead(trees) {
+		for end := range ref.ColumnNames {
+			entries = slices.DeleteFunc(entries, named(ref.ColumnNames[:end+1]))
 		}
 	}
 	return entries

@@ -19,7 +19,7 @@ type selectBinder struct {
 	// synonyms holds other spellings of the items, in lower case, for ORDER BY.
 	synonyms map[string]int
 	// subqueries makes an item that is bound twice, for its alias or its ordinal, the same both times.
-	subqueries map[*ast.SelectStatement]plan.Node
+	subqueries map[subqueryKey]plan.Node
 }
 
 // A selectItem is one output: an expression, a column that a star stands for, or an expression with such a column for its COLUMNS.
@@ -150,6 +150,7 @@ func (s *selectBinder) columnName(tree ast.Expr) string {
 	if alias := tree.GetAlias(); alias != "" {
 		return alias
 	}
+	tree = s.substituted(tree)
 	if ref, ok := tree.(*ast.ColumnRefExpression); ok {
 		table, name := splitName(ref)
 		if at, _ := s.scope.find(table, name); at >= 0 && strings.EqualFold(s.scope.entries[at].name, name) {
@@ -172,7 +173,7 @@ func (s *selectBinder) aliased(name string) int {
 
 // ordinal returns the output that an integer in ORDER BY or GROUP BY names, or -1 if tree is not one.
 func (s *selectBinder) ordinal(tree ast.Expr, clause string) (int, error) {
-	literal, ok := tree.(*ast.ConstantExpression)
+	literal, ok := s.substituted(tree).(*ast.ConstantExpression)
 	if !ok || literal.Literal.Kind != ast.LiteralInteger {
 		return -1, nil
 	}

@@ -208,6 +208,7 @@ func (x exprBinder) starColumns(star *ast.StarExpression) ([]entry, *regexp.Rege
 // chosenColumns applies the argument of COLUMNS: a lambda of a name, a list of names or a regular expression.
 func (x exprBinder) chosenColumns(entries []entry, tree ast.Expr) (_ []entry, matcher *regexp.Regexp, err error) {
 	if lambda := lambdaIn(tree); lambda != nil && len(parameterNames(lambda.LHS)) == 1 {
+		defer x.hideArguments(parameterNames(lambda.LHS)...)()
 		entries, err = x.keepColumns(entries, lambda.Expr, func(name entry) exprBinder {
 			name.name = parameterNames(lambda.LHS)[0]
 			return exprBinder{binder: x.binder, scope: &scope{entries: []entry{name}}}

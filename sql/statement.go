@@ -61,8 +61,8 @@ func QueryOf(command Command) *Query {
 
 // A Session is what statements are bound with besides tables. The zero Session has nothing.
 type Session struct {
-	// Defined returns what CREATE has given a name, in any case, or nil.
-	Defined   func(name string) Definition
+	// Defined returns what CREATE has given a name, in any case, among the kinds that share this one's keys. It may return nil.
+	Defined   func(kind Kind, name string) Definition
 	Arguments Arguments
 	// Function returns the host's function with a lower-case name, or nil.
 	Function func(name string) *function.Host
@@ -82,7 +82,14 @@ func (s *session) defined(name string) Definition {
 	if s.Defined == nil {
 		return nil
 	}
-	return s.Defined(name)
+	return s.Defined(TableKind, name)
+}
+
+func (s *session) macro(kind Kind, name string) (m *Macro) {
+	if s.Defined != nil {
+		m, _ = s.Defined(kind, name).(*Macro)
+	}
+	return m
 }
 
 // Bind resolves a statement's names and types in the zero Session.
@@ -132,8 +139,10 @@ func (b *binder) statement(tree ast.Stmt) (Command, error) {
 			return b.createTable(info)
 		case *ast.CreateViewInfo:
 			return b.createView(info)
+		case *ast.CreateMacroInfo:
+			return b.createMacro(info)
 		}
-		return nil, b.unsupported("CREATE of anything but a TABLE or a VIEW")
+		return nil, b.unsupported("CREATE of anything but a TABLE, a VIEW or a MACRO")
 	}
 	keyword := b.text[b.position:]
 	if end := strings.IndexFunc(keyword, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {

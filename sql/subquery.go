@@ -61,16 +61,22 @@ func (x exprBinder) within() *scope {
 	return &scope{entries: x.scope.entries, outer: x.scope.outer, context: &x}
 }
 
+type subqueryKey struct {
+	tree  *ast.SelectStatement
+	route int
+}
+
 func (x exprBinder) rowsOf(tree *ast.SelectStatement) (plan.Node, error) {
-	if x.query != nil && x.query.subqueries[tree] != nil {
-		return x.query.subqueries[tree], nil
+	key := subqueryKey{tree, x.route}
+	if x.query != nil && x.query.subqueries[key] != nil {
+		return x.query.subqueries[key], nil
 	}
 	rows, err := x.binder.query(tree.Node, x.within())
 	if x.query != nil && err == nil {
 		if x.query.subqueries == nil {
-			x.query.subqueries = map[*ast.SelectStatement]plan.Node{}
+			x.query.subqueries = map[subqueryKey]plan.Node{}
 		}
-		x.query.subqueries[tree] = rows
+		x.query.subqueries[key] = rows
 	}
 	return rows, err
 }
@@ -122,7 +128,10 @@ func (x exprBinder) ownerOf(call *ast.FunctionExpression) exprBinder {
 	if x.scope.outer == nil || !isAggregate(strings.ToLower(call.FunctionName)) {
 		return x
 	}
-	refs := columnRefs(call)
+	refs := slices.DeleteFunc(columnRefs(call), func(ref *ast.ColumnRefExpression) bool {
+		_, isParameter := x.expansion.argumentFor(ref)
+		return isParameter
+	})
 	for s := x.scope; s != nil && len(refs) > 0; s = s.outer {
 		if s.context != nil {
 			if !slices.ContainsFunc(refs, s.reaches) {

@@ -113,7 +113,10 @@ func (b *binder) tableFunction(tree *ast.TableFunctionRef, outer *scope) (node p
 	case "range", "generate_series":
 		node, err = b.seriesTable(name, tree, outer)
 	default:
-		known := append(slices.Sorted(maps.Keys(fileFunctions)), "range", "generate_series", "unnest")
+		if b.session.macro(MacroKind, name) != nil {
+			return nil, "", b.errorf("the macro %q gives a value; one for FROM is created AS TABLE", name)
+		}
+		known := append(slices.Sorted(maps.Keys(fileFunctions)), "range", "generate_series", "unnest", "query_table")
 		err = b.unknown("the table function "+name, didYouMean(name, known))
 	}
 	return node, name, err

@@ -83,6 +83,13 @@ func namedArgument(name string, tree ast.Expr) (string, ast.Expr) {
 
 func (b *binder) option(tree ast.Expr, namesTypes bool) (option plan.Option, err error) {
 	defer b.enter(tree)()
+	if arg, ok := b.expansion.argumentFor(tree); ok {
+		tree, site := b.source(arg)
+		defer b.visit(site)()
+		return b.option(tree, namesTypes)
+	} else if err := b.checkSize(); err != nil {
+		return option, err
+	}
 	if call, ok := tree.(*ast.FunctionExpression); ok && (call.FunctionName == "list_value" || call.FunctionName == "struct_pack") {
 		option.Nested = true
 		for _, arg := range call.Arguments {

@@ -64,7 +64,7 @@ func (s *selectBinder) unpivotRows(tree ast.Expr) (rows [][]selectItem, _ error)
 		if _, err := s.context("UNPIVOT").expr(part); err != nil {
 			return nil, err
 		}
-		unread := s.scope.unread([]ast.Expr{part})
+		unread := s.unread([]ast.Expr{part})
 		read := slices.DeleteFunc(s.scope.star(""), func(e entry) bool { return slices.ContainsFunc(unread, e.is) })
 		if len(read) != 1 {
 			return nil, s.errorf("each value of UNPIVOT must read one column, and %s reads %d", harmless(spell(part)), len(read))

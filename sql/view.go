@@ -71,16 +71,9 @@ func (b *binder) view(name string) (plan.Node, error) {
 }
 
 func (b *binder) viewRows(view *View) (plan.Node, error) {
-	defer b.enterText(view.text)()
-	defer func(ctes *cte, views []*View) { b.ctes, b.session.views = ctes, views }(b.ctes, b.session.views)
-	b.ctes, b.session.views = nil, append(b.session.views, view)
+	defer b.visit(place{text: view.text})()
+	defer func(views []*View) { b.session.views = views }(b.session.views)
+	b.session.views = append(b.session.views, view)
 	b.hints = append(b.hints, view.hints...)
 	return b.namedQuery(view.name, view.query, view.aliases)
-}
-
-// enterText makes positions refer to the text of an earlier statement, until the returned function is called.
-func (b *binder) enterText(text string) (leave func()) {
-	outer, position := b.text, b.position
-	b.text, b.position = text, 0
-	return func() { b.text, b.position = outer, position }
 }

@@ -57,7 +57,7 @@ func (x exprBinder) window(tree *ast.WindowExpression) (*plan.Expr, error) {
 		return nil, x.requireRowwise(x.noAggregatesIn, &plan.Expr{Op: plan.Windowed})
 	}
 	name := strings.ToLower(tree.FunctionName)
-	if err := x.refuse(feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"}); err != nil {
+	if err := x.refuse(feature{tree.Catalog != "" || tree.Schema != "" && tree.Schema != "main", "a qualified function name"}, feature{x.session.macro(MacroKind, name) != nil, "OVER on a macro, unlike within one,"}); err != nil {
 		return nil, err
 	}
 	over, err := x.over(tree)

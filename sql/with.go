@@ -16,6 +16,7 @@ type cte struct {
 	tree    *ast.CommonTableExpr
 	outer   *scope
 	earlier *cte
+	at      place // of the WITH
 	// rows is set once it is known that all uses read the same rows.
 	rows plan.Node
 	// recursion is set for the name by which a recursive query reads itself.
@@ -38,7 +39,7 @@ func (b *binder) with(entries []ast.CTEMapEntry, outer *scope) error {
 		if len(e.CTE.KeyTargets) > 0 {
 			return b.unsupported("USING KEY")
 		}
-		b.ctes = &cte{name: e.Name, aliases: e.CTE.Aliases, tree: e.CTE, outer: outer, earlier: b.ctes}
+		b.ctes = &cte{name: e.Name, aliases: e.CTE.Aliases, tree: e.CTE, outer: outer, earlier: b.ctes, at: b.place}
 	}
 	return nil
 }
@@ -51,8 +52,7 @@ func (b *binder) use(c *cte) (plan.Node, error) {
 	} else if c.rows != nil {
 		return b.ids.Renamed(c.rows), nil
 	}
-	defer func(visible *cte) { b.ctes = visible }(b.ctes)
-	b.ctes = c.earlier
+	defer b.visit(c.at)()
 	node, err := b.query(c.tree.Query, c.outer)
 	if err != nil {
 		return nil, err
