@@ -74,7 +74,7 @@ func sortKeysOn(below *plan.Extension, terms []function.OrderTerm) (keys []plan.
 
 func (x exprBinder) orderTerms(trees []ast.OrderByNode) (terms []function.OrderTerm, err error) {
 	for _, tree := range trees {
-		e, err := x.expr(tree.Expression)
+		e, err := x.sortKey(tree.Expression)
 		if err != nil {
 			return nil, err
 		}
@@ -86,12 +86,14 @@ func (x exprBinder) orderTerms(trees []ast.OrderByNode) (terms []function.OrderT
 // An aggregateUse is a call of one of SQL's aggregates, over groups or over frames.
 type aggregateUse struct {
 	exprBinder
-	name     string // the first of its names
-	trees    []ast.Expr
-	args     []*plan.Expr
-	order    []function.OrderTerm
-	distinct bool
-	filter   *plan.Expr // or nil
+	name  string // the first of its names
+	trees []ast.Expr
+	args  []*plan.Expr
+	order []function.OrderTerm
+	// isOrderCollated says that a term of the order is not the value that was written, but its key.
+	isOrderCollated bool
+	distinct        bool
+	filter          *plan.Expr // or nil
 	// over is the window, or nil. Refused notes a primitive that it cannot compute.
 	over    *windowSpec
 	refused error
@@ -111,7 +113,12 @@ func (x exprBinder) bindAggregate(name string, tree *ast.FunctionExpression, ove
 		return nil, err
 	}
 	u := &aggregateUse{exprBinder: x, name: a.name(), trees: argumentsOf(tree), distinct: tree.Distinct, over: over}
-	if u.args, err = x.exprs(u.trees); err != nil {
+	bind := x.exprs
+	if u.name == "count" {
+		bind = x.compared
+	}
+	u.isOrderCollated = slices.ContainsFunc(tree.OrderBys, func(term ast.OrderByNode) bool { return hasCollation(term.Expression) })
+	if u.args, err = bind(u.trees); err != nil {
 		return nil, err
 	}
 	if u.order, err = x.orderTerms(tree.OrderBys); err != nil {

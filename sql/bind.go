@@ -19,11 +19,13 @@ type binder struct {
 	session   session
 	ids       *plan.IDs
 	windowing windowing
-	hints     []Hint
-	nodes     int
-	sizes     map[*plan.Expr]int // what writtenSize has found
-	depth     int                // of the node being bound
-	routes    map[route]int
+	// result is the query whose rows go straight to the user, if there is one.
+	result ast.QueryNode
+	hints  []Hint
+	nodes  int
+	sizes  map[*plan.Expr]int // what writtenSize has found
+	depth  int                // of the node being bound
+	routes map[route]int
 	// positions remembers where column references stand, for errors that show only later.
 	positions map[*plan.Expr]int
 }

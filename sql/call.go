@@ -58,7 +58,11 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	); err != nil {
 		return nil, err
 	}
-	args, err := x.arguments(argumentsOf(tree))
+	bindArguments := x.arguments
+	if name == "like" || name == "ilike" {
+		bindArguments = x.matched
+	}
+	args, err := bindArguments(argumentsOf(tree))
 	if err != nil {
 		return nil, err
 	}

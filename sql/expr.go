@@ -76,7 +76,7 @@ func (x exprBinder) dispatch(tree ast.Expr) (*plan.Expr, error) {
 	case *ast.ParameterExpression:
 		return x.parameter(tree)
 	case *ast.CollateExpression:
-		return nil, x.unsupported("COLLATE")
+		return nil, x.misplacedCollation()
 	case *ast.LambdaExpression:
 		return x.arrow(tree)
 	case *ast.StarExpression:
@@ -201,6 +201,8 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 	bind := x.exprs
 	if tree.Type == ast.OperatorCoalesce {
 		bind = x.arguments
+	} else if tree.Type == ast.CompareIn || tree.Type == ast.CompareNotIn {
+		bind = x.compared
 	}
 	args, err := bind(tree.Operands)
 	if err != nil {
@@ -253,7 +255,7 @@ func inList(args []*plan.Expr) (*plan.Expr, error) {
 }
 
 func (x exprBinder) comparison(tree *ast.ComparisonExpression) (*plan.Expr, error) {
-	args, err := x.exprs([]ast.Expr{tree.Left, tree.Right})
+	args, err := x.compared([]ast.Expr{tree.Left, tree.Right})
 	if err != nil {
 		return nil, err
 	}
@@ -265,7 +267,7 @@ func (x exprBinder) comparison(tree *ast.ComparisonExpression) (*plan.Expr, erro
 }
 
 func (x exprBinder) between(tree *ast.BetweenExpression) (*plan.Expr, error) {
-	args, err := x.exprs([]ast.Expr{tree.Input, tree.Lower, tree.Upper})
+	args, err := x.compared([]ast.Expr{tree.Input, tree.Lower, tree.Upper})
 	if err == nil {
 		args, err = function.Comparable(false, args...)
 	}

@@ -1,7 +1,10 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/sqlc-dev/darkwing/ast"
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -9,8 +12,10 @@ import (
 
 // A grouping collects the keys and the aggregate calls of a query.
 type grouping struct {
-	keys  []*plan.Expr
-	calls []groupedCall
+	keys []*plan.Expr
+	// collations holds that of each of the first keys.
+	collations []collation
+	calls      []groupedCall
 	// sets holds the positions in keys of each grouping set, if there are several.
 	sets  [][]int
 	masks []groupingMask
@@ -22,9 +27,16 @@ func (g *grouping) build(ids *plan.IDs, input plan.Node) (plan.Node, []*plan.Exp
 	values, columns := make([]*plan.Expr, len(g.keys)), make([]plan.Column, len(g.keys))
 	for i, key := range g.keys {
 		stored := function.OrderKey(key)
+		isCollated := i < len(g.collations) && g.collations[i] != ""
+		if isCollated {
+			stored = g.collations[i].key(key)
+		}
 		column := below.Column(stored)
 		columns[i] = column
-		if values[i] = column.Ref(); stored != key {
+		if values[i] = column.Ref(); isCollated {
+			first := function.KeyedIfPresent(key)
+			values[i] = function.Unkeyed(g.call(ids, plan.FirstLeast, first, false, first.Type), key.Type)
+		} else if stored != key {
 			values[i] = g.call(ids, plan.Min, key, false, key.Type)
 		}
 		if plan.Position(node.Keys, column.ID) < 0 {
@@ -40,20 +52,14 @@ func (g *grouping) build(ids *plan.IDs, input plan.Node) (plan.Node, []*plan.Exp
 
 func (s *selectBinder) bindGroups() error {
 	for _, tree := range s.tree.GroupExpressions {
-		at, err := s.ordinal(tree, "GROUP BY")
-		if err != nil {
-			return err
-		}
-		var key *plan.Expr
-		if context := s.context("GROUP BY"); at >= 0 {
-			key, err = context.item(at)
-		} else {
-			key, err = context.expr(tree)
+		key, c, err := s.groupKey(tree)
+		if err == nil {
+			err = cmp.Or(s.checkCollation(c, key), s.refuse(feature{c != "" && len(s.tree.GroupSets) > 1, "COLLATE in grouping sets"}))
 		}
 		if err != nil {
 			return err
 		}
-		s.grouping.keys = append(s.grouping.keys, key)
+		s.grouping.keys, s.grouping.collations = append(s.grouping.keys, key), append(s.grouping.collations, c)
 	}
 	for _, set := range s.tree.GroupSets {
 		if len(s.tree.GroupSets) > 1 {
@@ -65,6 +71,26 @@ func (s *selectBinder) bindGroups() error {
 	}
 	_, keys := s.planUnnests(plan.OneRow(), s.grouping.keys)
 	return s.requireRowwise("GROUP BY", keys...)
+}
+
+// groupKey binds a term of GROUP BY. One that names an output has that one's collation, unless it has its own.
+func (s *selectBinder) groupKey(tree ast.Expr) (key *plan.Expr, _ collation, _ error) {
+	at, err := s.ordinal(tree, "GROUP BY")
+	if err != nil {
+		return nil, "", err
+	}
+	tree, c := peelCollation(tree)
+	if ref, ok := tree.(*ast.ColumnRefExpression); ok && len(ref.ColumnNames) == 1 && !s.scope.has(ref) {
+		if alias := s.aliased(ref.ColumnNames[0]); alias >= 0 && s.items[alias].collation != "" {
+			at = alias
+		}
+	}
+	if at < 0 {
+		key, err = s.context("GROUP BY").expr(tree)
+		return key, c, err
+	}
+	key, err = s.context("GROUP BY").item(at)
+	return key, cmp.Or(c, s.items[at].collation), err
 }
 
 // groupByAll makes a key of each output that reads the input and holds no aggregate.

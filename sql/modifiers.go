@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,14 +14,20 @@ import (
 
 type modifiers struct {
 	distinct   bool
-	distinctOn []int // outputs
+	distinctOn []outputKey
 	order      []ordering
 	limit      limiter
 }
 
+// An outputKey is an output, as it is compared.
+type outputKey struct {
+	output    int
+	collation collation
+}
+
 type ordering struct {
-	output int
-	key    plan.SortKey
+	outputKey
+	key plan.SortKey
 }
 
 // modifiers binds DISTINCT, ORDER BY and LIMIT. It adds to outputs what only ORDER BY needs.
@@ -31,7 +38,7 @@ func (s *selectBinder) modifiers(outputs *[]*plan.Expr) (m modifiers, err error)
 		case *ast.DistinctModifier:
 			m.distinct = len(modifier.DistinctOnTargets) == 0
 			for _, target := range modifier.DistinctOnTargets {
-				at, err := s.orderTerm(target, outputs)
+				at, err := s.outputKey(target, outputs)
 				if err != nil {
 					return m, err
 				}
@@ -53,12 +60,12 @@ func (s *selectBinder) orderBy(terms []ast.OrderByNode, outputs *[]*plan.Expr) (
 	for _, term := range terms {
 		key := plan.SortKey{Descending: term.Type == ast.OrderDescending, NullsFirst: term.NullOrder == ast.NullsFirst}
 		if all, ok := term.Expression.(*ast.StarExpression); ok && all.Columns && len(all.Children())+len(all.ExcludeList) == 0 && all.RelationName == "" {
-			for at := range s.items {
-				order = append(order, ordering{at, key})
+			for at, item := range s.items {
+				order = append(order, ordering{outputKey{at, item.collation}, key})
 			}
 			continue
 		}
-		at, err := s.orderTerm(term.Expression, outputs)
+		at, err := s.outputKey(term.Expression, outputs)
 		if err != nil {
 			return nil, err
 		}
@@ -67,11 +74,31 @@ func (s *selectBinder) orderBy(terms []ast.OrderByNode, outputs *[]*plan.Expr) (
 	return order, nil
 }
 
-func (s *selectBinder) orderTerm(tree ast.Expr, outputs *[]*plan.Expr) (int, error) {
+// outputKey binds a term of ORDER BY or DISTINCT ON. One that names an output has that one's collation, unless it has its own.
+func (s *selectBinder) outputKey(tree ast.Expr, outputs *[]*plan.Expr) (outputKey, error) {
+	defer s.enter(tree)()
+	tree, c := peelCollation(tree)
+	at, err := s.namedOutput(tree)
+	if err != nil {
+		return outputKey{}, err
+	} else if at >= 0 {
+		return outputKey{at, cmp.Or(c, s.items[at].collation)}, s.checkCollation(c, (*outputs)[at])
+	}
+	e, err := s.afterGrouping().expr(tree)
+	if err != nil {
+		return outputKey{}, err
+	}
+	if at = slices.IndexFunc(*outputs, e.Same); at < 0 {
+		at, *outputs = len(*outputs), append(*outputs, e)
+	}
+	return outputKey{at, c}, s.checkCollation(c, e)
+}
+
+// namedOutput returns the position of the item that a term names, or -1.
+func (s *selectBinder) namedOutput(tree ast.Expr) (int, error) {
 	if at, err := s.ordinal(tree, "ORDER BY"); at >= 0 || err != nil {
 		return at, err
 	}
-	defer s.enter(tree)()
 	switch tree := s.substituted(tree).(type) {
 	case *ast.ConstantExpression:
 		return 0, s.errorf("ORDER BY %s has no effect; write a column's name without single quotes", spell(tree))
@@ -89,15 +116,7 @@ func (s *selectBinder) orderTerm(tree ast.Expr, outputs *[]*plan.Expr) (int, err
 	if at, known := s.synonyms[strings.ToLower(spell(s.substituted(tree)))]; known {
 		return at, nil
 	}
-	e, err := s.afterGrouping().expr(tree)
-	if err != nil {
-		return 0, err
-	}
-	if at := slices.IndexFunc(*outputs, e.Same); at >= 0 {
-		return at, nil
-	}
-	*outputs = append(*outputs, e)
-	return len(*outputs) - 1, nil
+	return -1, nil
 }
 
 // finish computes the outputs and applies the modifiers.
@@ -106,6 +125,9 @@ func (s *selectBinder) finish(input plan.Node, outputs []*plan.Expr, m modifiers
 	if m.distinct {
 		// What only ORDER BY needs may differ within a distinct row, and any one of its values will do.
 		g := grouping{keys: outputs[:shown]}
+		for _, item := range s.items {
+			g.collations = append(g.collations, item.collation)
+		}
 		outputs = slices.Clone(outputs)
 		for i, e := range outputs[shown:] {
 			outputs[shown+i] = g.call(s.ids, plan.Min, e, false, e.Type)
@@ -126,9 +148,11 @@ func (s *selectBinder) finish(input plan.Node, outputs []*plan.Expr, m modifiers
 	var order []plan.SortKey
 	if m.order != nil || m.distinctOn != nil {
 		keys := plan.Extend(node, s.ids)
-		keyOf := func(output int) plan.Column { return keys.Column(function.OrderKey(project.Output[output].Ref())) }
+		keyOf := func(k outputKey) plan.Column {
+			return keys.Column(function.OrderKey(k.collation.key(project.Output[k.output].Ref())))
+		}
 		for _, o := range m.order {
-			o.key.Column = keyOf(o.output)
+			o.key.Column = keyOf(o.outputKey)
 			order = append(order, o.key)
 		}
 		var groups []plan.Column

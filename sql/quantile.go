@@ -14,6 +14,9 @@ func (u *aggregateUse) withinGroup(arguments int) (descending bool) {
 	if len(u.order) != 1 || len(u.args) != arguments-1 {
 		return false
 	}
+	if u.isOrderCollated {
+		u.refused = u.unsupported("COLLATE in WITHIN GROUP")
+	}
 	u.args = slices.Insert(u.args, 0, u.order[0].Expr)
 	return u.order[0].Descending
 }

@@ -24,13 +24,14 @@ type selectBinder struct {
 
 // A selectItem is one output: an expression, a column that a star stands for, or an expression with such a column for its COLUMNS.
 type selectItem struct {
-	name     string
-	tree     ast.Expr
-	column   entry
-	star     *ast.StarExpression
-	only     *plan.Expr // if set, the condition on the rows that the item's aggregates take
-	binding  bool       // to catch an alias that refers to itself
-	hasAlias bool
+	name      string
+	tree      ast.Expr
+	column    entry
+	star      *ast.StarExpression
+	only      *plan.Expr // if set, the condition on the rows that the item's aggregates take
+	binding   bool       // to catch an alias that refers to itself
+	hasAlias  bool
+	collation collation // which has been taken off the tree
 }
 
 func (s *selectBinder) bind(outer *scope) (plan.Node, error) {
@@ -67,7 +68,10 @@ func (s *selectBinder) bindClauses(input plan.Node) (_ plan.Node, err error) {
 	}
 	outputs := make([]*plan.Expr, len(s.items))
 	for i := range s.items {
-		if outputs[i], err = s.context("").item(i); err != nil {
+		if outputs[i], err = s.context("").item(i); err == nil {
+			err = s.checkCollation(s.items[i].collation, outputs[i])
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -141,6 +145,12 @@ func (s *selectBinder) listItems() error {
 	}
 	if len(s.items) == 0 {
 		return s.errorf("the select list is empty once its stars are expanded")
+	}
+	// Anything else that read the column would have to honour its collation too.
+	if s.result == s.tree && s.tree.AggregateHandling != ast.ForceAggregates {
+		for i := range s.items {
+			s.items[i].tree, s.items[i].collation = peelCollation(s.items[i].tree)
+		}
 	}
 	return nil
 }

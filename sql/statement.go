@@ -119,6 +119,7 @@ func (s Statement) IsQuery() bool {
 func (b *binder) statement(tree ast.Stmt) (Command, error) {
 	switch tree := tree.(type) {
 	case *ast.SelectStatement:
+		b.result = tree.Node
 		root, err := b.query(tree.Node, nil)
 		return b.queryOf(root), err
 	case *ast.ExplainStatement:

@@ -32,7 +32,7 @@ func (x exprBinder) subquery(tree *ast.SubqueryExpression) (*plan.Expr, error) {
 	if tree.SubqueryType == ast.SubqueryScalar {
 		return subqueryOf(plan.Scalar, columns[0].Type, rows, rows), nil
 	}
-	value, err := x.expr(tree.Child)
+	value, c, err := x.collatedOperands([]ast.Expr{tree.Child})
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (x exprBinder) subquery(tree *ast.SubqueryExpression) (*plan.Expr, error) {
 	if !known || !test.IsComparison() {
 		return nil, x.unsupported("ANY or ALL with this operator")
 	}
-	sides, err := function.Comparable(test == plan.Equal || test == plan.NotEqual, value, columns[0].Ref())
+	sides, err := function.Comparable(test == plan.Equal || test == plan.NotEqual, c.keys(value[0], columns[0].Ref())...)
 	if err != nil {
 		return nil, err
 	}

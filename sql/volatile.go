@@ -34,6 +34,9 @@ func (b *binder) once(value *plan.Expr, use func(value *plan.Expr) *plan.Expr) (
 
 // alias binds the item that an alias names, which makes a copy of it.
 func (x exprBinder) alias(at int) (*plan.Expr, error) {
+	if x.query.items[at].collation != "" {
+		return nil, x.unsupported("in an expression, the alias of an item with COLLATE")
+	}
 	e, err := x.item(at)
 	if err == nil && x.noAggregatesIn != "GROUP BY" && varies(e, x.query.grouping.keys) {
 		return nil, x.errorf("%q would have another value at each use; select it in a subquery, and use it outside that", x.query.items[at].name)

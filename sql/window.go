@@ -87,8 +87,11 @@ func (x exprBinder) window(tree *ast.WindowExpression) (*plan.Expr, error) {
 
 // over binds a window and its frame.
 func (x exprBinder) over(tree *ast.WindowExpression) (w windowSpec, err error) {
-	if w.partition, err = x.exprs(tree.Partitions); err != nil {
-		return w, err
+	w.partition = make([]*plan.Expr, len(tree.Partitions))
+	for i, key := range tree.Partitions {
+		if w.partition[i], err = x.sortKey(key); err != nil {
+			return w, err
+		}
 	}
 	if w.order, err = x.orderTerms(tree.Orders); err != nil {
 		return w, err
