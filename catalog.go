@@ -10,12 +10,14 @@ import (
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/planner"
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
 )
 
 // A catalog opens the files of one statement, each table of them once.
 type catalog struct {
 	ctx    context.Context
 	engine *Engine
+	zone   *types.Zone
 
 	resources   arrowio.Resources
 	memory      *memory.Account
@@ -75,7 +77,7 @@ func (c *catalog) openRegistered(r registration) (*plan.Table, error) {
 // open finds files in a store, or anywhere if that is nil.
 func (c *catalog) open(name string, files plan.Files, store storage.Store) (*plan.Table, error) {
 	resources := c.resources
-	resources.Store = store
+	resources.Store, files.Zone = store, c.zone
 	set, err := arrowio.OpenFiles(c.ctx, name, files, c.likely, resources)
 	if err != nil {
 		return nil, err

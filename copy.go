@@ -52,7 +52,7 @@ func (x *execution) copyTo(command *sql.Copy) (err error) {
 		err = x.writeFolder(fsys, command, target, produce)
 	} else {
 		err = arrowio.WriteFileIn(fsys, command.Path, func(w io.Writer) error {
-			return target.output.Write(w, arrowio.Rows{Schema: exec.Schema(command.Query.Root.Columns()), Each: produce})
+			return target.output.Write(w, arrowio.Rows{Schema: exec.Schema(command.Query.Root.Columns()), Each: produce, Zone: x.settings.zone})
 		})
 	}
 	if x.profile.Seconds = time.Since(start).Seconds(); err == nil {
@@ -96,7 +96,7 @@ func (x *execution) reserveFor(output *arrowio.Output) (release func(), err erro
 func (x *execution) writeFolder(fsys vfs.FS, command *sql.Copy, target *copyTarget, produce func(sink) error) error {
 	disk := x.newDisk()
 	w := &folder.Writer{
-		FS: fsys, Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Adaptive: x.adaptive(),
+		FS: fsys, Layout: target.layout, Columns: command.Query.Root.Columns(), Output: target.output, Zone: x.settings.zone, Adaptive: x.adaptive(),
 		Storage: temp.Storage{Pool: x.engine.pool, Disk: disk, BufferBytes: x.budget.BufferBytes},
 		Stage:   profile.Stage{Operators: []string{"Write " + command.Path}, Tasks: []profile.Task{}, Decisions: []profile.Decision{}},
 	}

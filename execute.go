@@ -85,6 +85,7 @@ func (s *session) begin(ctx context.Context) (*execution, error) {
 	x.ctx, x.cancel = context.WithCancelCause(x.changes.Watch(x.gauges.show(ctx)))
 	x.unwatch = context.AfterFunc(e.closing, func() { x.cancel(ErrClosed) })
 	x.names = &namespace{catalog: e.newCatalog(x.ctx), seen: map[string]*seen{}}
+	x.names.zone = x.settings.zone
 	return x, nil
 }
 
@@ -106,7 +107,7 @@ func (x *execution) end(err error) error {
 
 // bind binds a statement, and first runs the queries that find the values of its PIVOTs.
 func (x *execution) bind(statement sql.Statement, arguments sql.Arguments) (command sql.Command, err error) {
-	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Function: x.function, Inquiries: sql.Inquiries{}}
+	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Function: x.function, Inquiries: sql.Inquiries{}, Zone: x.settings.zone}
 	for err == nil {
 		err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
 			if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {

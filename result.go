@@ -22,6 +22,7 @@ var errResultClosed = errors.New("the result was closed")
 type Result struct {
 	schema  *arrow.Schema
 	columns []Column
+	zone    *types.Zone
 	isPlan  bool
 	refs    atomic.Int64
 	cancel  context.CancelCauseFunc
@@ -51,7 +52,7 @@ func newResult(columns []plan.Column) *Result {
 
 // stream runs the rest of a statement on a goroutine of its own.
 func (x *execution) stream(r *Result, run func(yield sink) error) *Result {
-	r.cancel, r.records = x.cancel, make(chan arrow.RecordBatch)
+	r.cancel, r.records, r.zone = x.cancel, make(chan arrow.RecordBatch), x.settings.zone
 	yield := func(rec arrow.RecordBatch) error {
 		select {
 		case r.records <- rec:
@@ -91,6 +92,9 @@ func (r *Result) Columns() []Column { return slices.Clone(r.columns) }
 
 // Schema returns the names and Arrow types of the columns.
 func (r *Result) Schema() *arrow.Schema { return r.schema }
+
+// TimeZone returns the zone in which a TIMESTAMPTZ of the result is spelled. Its values are in UTC either way.
+func (r *Result) TimeZone() *types.Zone { return r.zone }
 
 // IsPlan reports whether this is the result of EXPLAIN: a line of text in each row.
 func (r *Result) IsPlan() bool { return r.isPlan }

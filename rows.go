@@ -60,7 +60,11 @@ func eachRow[T any](result *Result, visit func(T) bool) error {
 		return errors.New("the result has been read or closed already")
 	}
 	defer func() { _ = result.Close() }() // an error in rows that nobody wants
-	decode, err := govalue.NewResultDecoder(result.columns, reflect.TypeFor[T]())
+	columns := result.Columns()
+	for i, c := range columns {
+		columns[i].Type = c.Type.In(result.zone)
+	}
+	decode, err := govalue.NewResultDecoder(columns, reflect.TypeFor[T]())
 	if err != nil {
 		return err
 	}

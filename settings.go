@@ -18,7 +18,7 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-// settings is what SET changes. Its zero value is the defaults, and a copy shares nothing.
+// settings is what SET changes. Its zero value is the defaults, and a copy shares nothing that changes.
 type settings struct {
 	noAdaptivity, noPruning bool
 	disabledRules           [32]bool // for each of aqe.Rules
@@ -29,6 +29,7 @@ type settings struct {
 	compression                        exchange.Compression
 	maxSpillBytes                      int64
 	seed                               uint64
+	zone                               *types.Zone
 }
 
 // A setting is one field of the settings.
@@ -63,10 +64,9 @@ var settingsByKey = sync.OnceValue(func() map[string]setting {
 		"exchange_compression": field(func(s *settings) *exchange.Compression { return &s.compression }, parseCodec),
 		"spill_max_bytes":      field(func(s *settings) *int64 { return &s.maxSpillBytes }, parseSize),
 		"hash_seed":            field(func(s *settings) *uint64 { return &s.seed }, parseSeed),
+		"timezone":             field(func(s *settings) **types.Zone { return &s.zone }, parseZone),
 	}
-	// DuckDB's scripts often start by choosing UTC.
-	byKey["timezone"] = field(func(*settings) *bool { return new(bool) }, isUTC)
-	// They also give up the order of rows to save memory. Here the limit holds either way.
+	// DuckDB's scripts often give up the order of rows to save memory. Here the limit holds either way.
 	byKey["preserve_insertion_order"] = field(func(*settings) *bool { return new(bool) }, isOn)
 	for i, rule := range aqe.Rules {
 		byKey["aqe_"+string(rule)+"_enabled"] = field(func(s *settings) *bool { return &s.disabledRules[i] }, isOff)
@@ -87,11 +87,12 @@ func isOff(text string) (bool, error) {
 	return !on, err
 }
 
-func isUTC(text string) (bool, error) {
-	if !strings.EqualFold(text, "UTC") {
-		return false, errors.New("UTC; AT TIME ZONE converts to others")
+func parseZone(text string) (*types.Zone, error) {
+	zone, err := types.LoadZone(text)
+	if err != nil {
+		return nil, errors.New("the name of a time zone, such as Europe/Paris")
 	}
-	return true, nil
+	return zone, nil
 }
 
 func countUpTo(most int) func(string) (int, error) {

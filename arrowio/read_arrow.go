@@ -29,7 +29,7 @@ type arrowFile struct {
 	firstPart int
 }
 
-func openArrow(ctx context.Context, files []storage.File, opener *plainfile.Opener) ([]plan.Field, Source, error) {
+func openArrow(ctx context.Context, files []storage.File, zone *types.Zone, opener *plainfile.Opener) ([]plan.Field, Source, error) {
 	s := &arrowSource{files: make([]arrowFile, len(files))}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(opener.Threads, 1))
@@ -42,7 +42,7 @@ func openArrow(ctx context.Context, files []storage.File, opener *plainfile.Open
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	var columns columnMatcher
+	columns := columnMatcher{zoned: zone != nil}
 	for i := range s.files {
 		f := &s.files[i]
 		f.positions, f.firstPart = columns.match(f.Name(), f.Fields), len(s.parts)

@@ -13,15 +13,21 @@ import (
 	"github.com/shufsql/shufsql/internal/storage"
 	"github.com/shufsql/shufsql/internal/textfile"
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
 // openText returns the fields and rows of some CSV, JSON or Arrow files. It refuses an option that it does not know.
-func openText(ctx context.Context, format plan.Format, files []storage.File, options map[string]plan.Option, resources Resources) ([]plan.Field, Source, error) {
-	return openWith(ctx, format, files, options, &plainfile.Opener{Threads: resources.Threads, Memory: resources.Memory, TempFile: resources.TempFile})
+func openText(ctx context.Context, format plan.Format, files []storage.File, options map[string]plan.Option, zone *types.Zone, resources Resources) ([]plan.Field, Source, error) {
+	return openWith(ctx, format, files, options, zone, &plainfile.Opener{Threads: resources.Threads, Memory: resources.Memory, TempFile: resources.TempFile})
 }
 
-func openWith(ctx context.Context, format plan.Format, files []storage.File, options map[string]plan.Option, opener *plainfile.Opener) ([]plan.Field, Source, error) {
+func openWith(ctx context.Context, format plan.Format, files []storage.File, options map[string]plan.Option, zone *types.Zone, opener *plainfile.Opener) ([]plan.Field, Source, error) {
+	if zone != nil && format == plan.CSV { // DuckDB reads JSON in UTC
+		given := options
+		options = map[string]plan.Option{"timezone": {Text: zone.String()}}
+		maps.Copy(options, given)
+	}
 	switch format {
 	case plan.CSV:
 		t, err := csvfile.Open(ctx, files, options, opener)
@@ -39,7 +45,7 @@ func openWith(ctx context.Context, format plan.Format, files []storage.File, opt
 	if len(options) > 0 {
 		return nil, nil, fmt.Errorf("read_arrow: the option %s is not supported", slices.Min(slices.Collect(maps.Keys(options))))
 	}
-	return openArrow(ctx, files, opener)
+	return openArrow(ctx, files, zone, opener)
 }
 
 // A textTable is surveyed text, whose cursors are of type C.

@@ -80,7 +80,7 @@ func (r textRead) rows(t testing.TB, contents ...string) (rows [][]string, err e
 		return f, err
 	}
 	opener := &plainfile.Opener{Threads: 3, Memory: account, TempFile: tempFile, PartBytes: r.partBytes}
-	fields, source, err := openWith(t.Context(), r.format, files, r.options, opener)
+	fields, source, err := openWith(t.Context(), r.format, files, r.options, nil, opener)
 	if held := r.pool.UsedBytes(); held > 0 {
 		t.Errorf("opening left %d bytes allocated", held)
 	}

@@ -10,14 +10,15 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-// columnTypes returns the SQL type of each field.
-func columnTypes(schema *arrow.Schema) ([]types.Type, error) {
-	columns := make([]types.Type, schema.NumFields())
-	for i, field := range schema.Fields() {
-		var ok bool
-		if columns[i], ok = types.FromArrow(field.Type); !ok {
+// columnTypes returns the SQL type of each field, in the zone.
+func (r Rows) columnTypes() ([]types.Type, error) {
+	columns := make([]types.Type, r.Schema.NumFields())
+	for i, field := range r.Schema.Fields() {
+		t, ok := types.FromArrow(field.Type)
+		if !ok {
 			return nil, fmt.Errorf("column %q: writing the Arrow type %s is not supported", field.Name, field.Type)
 		}
+		columns[i] = t.In(r.Zone)
 	}
 	return columns, nil
 }
@@ -37,7 +38,7 @@ func SpellRows(records array.RecordReader, limit int64, visit func(row []string)
 }
 
 func (r Rows) spell(limit int64, visit func(row []string)) (rows int64, err error) {
-	columns, err := columnTypes(r.Schema)
+	columns, err := r.columnTypes()
 	if err != nil {
 		return 0, err
 	}

@@ -14,6 +14,8 @@ type columnMatcher struct {
 	fields  []plan.Field
 	origins []string         // a file in which each field has its present type, or had the last that differed
 	byName  map[string][]int // lower case; a file may repeat a name
+	// zoned keeps TIMESTAMPTZ apart from dates and other timestamps, which the readers would take to be in UTC.
+	zoned bool
 }
 
 // match adds a file's fields, and returns the position in the file, or -1, of each field so far.
@@ -37,7 +39,7 @@ func (m *columnMatcher) match(fileName string, fields []plan.Field) []int {
 		at := m.byName[name][free]
 		known := &m.fields[at]
 		positions[at] = i
-		switch wider, ok := widen(known.Type, field.Type); {
+		switch wider, ok := m.widen(known.Type, field.Type); {
 		case known.Unreadable != "":
 		case field.Unreadable != "":
 			known.Unreadable = fmt.Sprintf("%s, in %s", field.Unreadable, fileName)
@@ -56,7 +58,7 @@ func (m *columnMatcher) has(name string) bool { return m.byName[strings.ToLower(
 func (m *columnMatcher) widenedTo(others []plan.Field) []plan.Field {
 	for _, other := range others {
 		if at := m.byName[strings.ToLower(other.Name)]; len(at) == 1 && other.Unreadable == "" {
-			if wider, ok := widen(m.fields[at[0]].Type, other.Type); ok {
+			if wider, ok := m.widen(m.fields[at[0]].Type, other.Type); ok {
 				m.fields[at[0]].Type = wider
 			}
 		}
@@ -66,21 +68,21 @@ func (m *columnMatcher) widenedTo(others []plan.Field) []plan.Field {
 
 // widen returns the type of a column that has one type in some files and another in others.
 // It is stricter than SQL, which would take booleans for numbers and round decimals.
-func widen(a, b types.Type) (_ types.Type, ok bool) {
+func (m *columnMatcher) widen(a, b types.Type) (_ types.Type, ok bool) {
 	switch {
 	case a == b || b == types.Null:
 		return a, true
 	case a == types.Null:
 		return b, true
 	case a.ID == types.StructID && b.ID == types.StructID:
-		return widenStructs(a, b)
+		return m.widenStructs(a, b)
 	case a.ID == types.ListID && b.ID == types.ListID:
-		elem, ok := widen(a.Elem(), b.Elem())
+		elem, ok := m.widen(a.Elem(), b.Elem())
 		return types.List(elem), ok
 	case a.ID == types.MapID && b.ID == types.MapID:
-		entry, ok := widenStructs(a.Elem(), b.Elem())
+		entry, ok := m.widenStructs(a.Elem(), b.Elem())
 		return types.Map(entry.Child(0), entry.Child(1)), ok
-	case a == types.Boolean || b == types.Boolean || a.IsNested() || b.IsNested():
+	case a == types.Boolean || b == types.Boolean || a.IsNested() || b.IsNested(), m.zoned && (a == types.TimestampTZ || b == types.TimestampTZ):
 		return a, false
 	case a.IsNumeric() && b.IsNumeric() && (a.IsFloat() || b.IsFloat()):
 		return types.Double, true
@@ -89,12 +91,12 @@ func widen(a, b types.Type) (_ types.Type, ok bool) {
 	return common, ok && common.Scale >= max(a.Scale, b.Scale)
 }
 
-func widenStructs(a, b types.Type) (_ types.Type, ok bool) {
+func (m *columnMatcher) widenStructs(a, b types.Type) (_ types.Type, ok bool) {
 	fields := slices.Clone(a.Fields())
 	for _, field := range b.Fields() {
 		if at := a.FieldIndex(field.Name); at < 0 {
 			fields = append(fields, field)
-		} else if fields[at].Type, ok = widen(fields[at].Type, field.Type); !ok {
+		} else if fields[at].Type, ok = m.widen(fields[at].Type, field.Type); !ok {
 			return a, false
 		}
 	}

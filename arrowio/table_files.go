@@ -81,7 +81,7 @@ func OpenFiles(ctx context.Context, name string, request plan.Files, likely plan
 func newFileSet(name string, request plan.Files, files []storage.File, format plan.Format, resources Resources) (_ *FileSet, err error) {
 	s := &FileSet{resources: resources, request: request, format: format, all: files, footers: make([]*parquet.File, len(files))}
 	s.Name, s.set = name, s
-	if s.options, err = parseFileOptions(format, request.Options); err != nil {
+	if s.options, err = parseFileOptions(format, request.Options, request.Zone); err != nil {
 		return nil, err
 	}
 	s.opener = &parquet.Opener{Memory: resources.Memory, KeptBytes: resources.LimitBytes / 64, BinaryAsString: s.options.binaryAsString}
@@ -177,11 +177,11 @@ func (s *FileSet) open(ctx context.Context, chosen []int, skipBroken bool) (err 
 			return err
 		}
 		scanner.files = slices.DeleteFunc(chosen, func(file int) bool { return s.footers[file] == nil })
-		stored, scanner.stored, err = newParquetScanner(ctx, pick(s.footers, scanner.files), s.known, s.options.rowNumbers, s.resources)
+		stored, scanner.stored, err = newParquetScanner(ctx, pick(s.footers, scanner.files), s.known, s.options.rowNumbers, s.request.Zone, s.resources)
 	default:
 		var source Source
 		open := func() (err error) {
-			stored, source, err = openText(ctx, s.format, pick(s.all, chosen), s.options.rest, s.resources)
+			stored, source, err = openText(ctx, s.format, pick(s.all, chosen), s.options.rest, s.request.Zone, s.resources)
 			return err
 		}
 		if s.resources.Survey == nil {

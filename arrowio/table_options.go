@@ -19,7 +19,7 @@ type fileOptions struct {
 	rest                       map[string]plan.Option // for a text format
 }
 
-func parseFileOptions(format plan.Format, given map[string]plan.Option) (o fileOptions, err error) {
+func parseFileOptions(format plan.Format, given map[string]plan.Option, zone *types.Zone) (o fileOptions, err error) {
 	o.rest = map[string]plan.Option{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		option := given[name]
@@ -42,7 +42,7 @@ func parseFileOptions(format plan.Format, given map[string]plan.Option) (o fileO
 			}
 			o.hive.required, o.hive.types, wantsFlag = true, map[string]types.Type{}, false
 			for i, key := range option.Keys {
-				o.hive.types[strings.ToLower(key)] = option.Items[i].Type
+				o.hive.types[strings.ToLower(key)] = option.Items[i].Type.In(zone)
 			}
 		case name == "union_by_name": // files are matched by name in any case
 			o.opensAll = on

@@ -60,9 +60,9 @@ func (s *FileSet) readFooters(ctx context.Context, files []int, skipBroken bool)
 }
 
 // newParquetScanner returns the union of the files' fields, with types that are also as wide as those of known.
-func newParquetScanner(ctx context.Context, files []*parquet.File, known []plan.Field, rowNumbers bool, resources Resources) ([]plan.Field, scanner, error) {
+func newParquetScanner(ctx context.Context, files []*parquet.File, known []plan.Field, rowNumbers bool, zone *types.Zone, resources Resources) ([]plan.Field, scanner, error) {
 	s := &parquetScanner{ctx: ctx, rowNumbers: -1, resources: resources}
-	var columns columnMatcher
+	columns := columnMatcher{zoned: zone != nil}
 	matched := map[*parquet.Schema][]*parquet.Node{}
 	for i, file := range files {
 		remote := storage.IsURL(file.Name())

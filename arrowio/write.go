@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
 
@@ -127,11 +128,17 @@ func (o Output) Check() error {
 type Rows struct {
 	Schema *arrow.Schema
 	Each   func(yield func(arrow.RecordBatch) error) error
+	// Zone is the one in which text formats spell a TIMESTAMPTZ.
+	Zone *types.Zone
 }
 
-// RowsOf returns what a reader has left.
+// RowsOf returns what a reader has left, in its time zone if it has one.
 func RowsOf(records array.RecordReader) Rows {
-	return Rows{records.Schema(), func(yield func(arrow.RecordBatch) error) error {
+	var zone *types.Zone
+	if zoned, ok := records.(interface{ TimeZone() *types.Zone }); ok {
+		zone = zoned.TimeZone()
+	}
+	return Rows{Schema: records.Schema(), Zone: zone, Each: func(yield func(arrow.RecordBatch) error) error {
 		for records.Next() {
 			if err := yield(records.RecordBatch()); err != nil {
 				return err
@@ -144,7 +151,10 @@ func RowsOf(records array.RecordReader) Rows {
 // Write writes the rows as they come, encoding them on several threads. It writes nothing if they fail
 // before their first record. Values are spelled as DuckDB spells them.
 func (o Output) Write(w io.Writer, rows Rows) error {
-	columns, err := columnTypes(rows.Schema)
+	if !o.Format.IsText() {
+		rows.Zone = nil
+	}
+	columns, err := rows.columnTypes()
 	if err = cmp.Or(err, o.Check()); err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func TestNumbersAreSpelledAsTheirTypesSpellThem(t *testing.T) {
 		record, _ := b.ToRecord(schema, memory.DefaultAllocator)
 		for format, want := range map[OutputFormat]string{CSVOutput: "n\n" + string(csv), JSONLinesOutput: string(json)} {
 			var got strings.Builder
-			err := Output{Format: format}.Write(&got, Rows{schema, func(yield func(arrow.RecordBatch) error) error { return yield(record) }})
+			err := Output{Format: format}.Write(&got, Rows{Schema: schema, Each: func(yield func(arrow.RecordBatch) error) error { return yield(record) }})
 			if err != nil || got.String() != want {
 				t.Fatalf("%s: %v: got\n%.500s\nwant\n%.500s", format, err, &got, want)
 			}

@@ -59,7 +59,7 @@ func simplifyComparison(e *plan.Expr) *plan.Expr {
 	case !isConstant(bound):
 	case bound.Value.Null:
 		return plan.NullOf(types.Boolean)
-	case value.Op == plan.Cast && value.Args[0].Type == types.Date && value.Type.IsTimestamp():
+	case value.Op == plan.Cast && value.Args[0].Type == types.Date && value.Type.IsTimestamp() && value.Zone == nil:
 		// A date plus an interval is a timestamp. At midnight it can be a date again, which prunes.
 		if days, ticks := types.FloorDiv(bound.Value.Int, value.Type.TicksPerDay()); ticks == 0 {
 			return plan.Test(e.Op, value.Args[0], plan.Const(types.Date, types.Value{Int: days}))

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -408,5 +407,5 @@ func (u *aggregateUse) constantArgument(e *plan.Expr, t types.Type, what string)
 	if err != nil {
 		return types.Value{}, err
 	}
-	return eval.Constant(e)
+	return u.evaluate(e)
 }

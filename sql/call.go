@@ -6,7 +6,6 @@ import (
 
 	"github.com/sqlc-dev/darkwing/ast"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 )
@@ -67,9 +66,9 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 		return nil, err
 	}
 	if len(args) == 2 && function.TypeDependsOnValue(name) {
-		args[0], args[1] = foldedIfConstant(args[0]), foldedIfConstant(args[1])
+		args[0], args[1] = x.foldedIfConstant(args[0]), x.foldedIfConstant(args[1])
 	}
-	if e, err := function.AtMoment(x.session.now, name, args); e != nil || err != nil {
+	if e, err := function.AtMoment(x.session.now, x.session.Zone, name, args); e != nil || err != nil {
 		return e, err
 	}
 	e, err := bind(args)
@@ -89,9 +88,9 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	return e, nil
 }
 
-func foldedIfConstant(e *plan.Expr) *plan.Expr {
+func (b *binder) foldedIfConstant(e *plan.Expr) *plan.Expr {
 	if len(e.Args) > 0 && e.Within(nil) {
-		if v, err := eval.Constant(e); err == nil {
+		if v, err := b.evaluate(e); err == nil {
 			return plan.Const(e.Type, v)
 		}
 	}
@@ -119,7 +118,7 @@ func asMethodCall(tree *ast.FunctionExpression) *ast.FunctionExpression {
 func (x exprBinder) keywordCall(name string) (e *plan.Expr) {
 	switch name = strings.ToLower(name); name {
 	case "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp":
-		e, _ = function.AtMoment(x.session.now, name, nil)
+		e, _ = function.AtMoment(x.session.now, x.session.Zone, name, nil)
 	}
 	return e
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/sqlc-dev/darkwing/ast"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -33,7 +32,7 @@ func (b *binder) valueOf(e *plan.Expr) (types.Value, error) {
 	} else if len(plan.Inputs(e)) > 0 {
 		return types.Value{}, b.errorf("a constant is needed, but the argument reads a column")
 	}
-	v, err := eval.Constant(e)
+	v, err := b.evaluate(e)
 	return v, b.locate(err)
 }
 
@@ -45,7 +44,7 @@ func (b *binder) constantOf(tree ast.Expr, t types.Type) (types.Value, error) {
 	if err != nil {
 		return types.Value{}, b.locate(err)
 	}
-	v, err := eval.Constant(e)
+	v, err := b.evaluate(e)
 	return v, b.locate(err)
 }
 

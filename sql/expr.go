@@ -7,7 +7,6 @@ import (
 
 	"github.com/sqlc-dev/darkwing/ast"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -220,14 +219,14 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 	case ast.OperatorTry:
 		return function.Call("try", args...)
 	case ast.CompareIn:
-		return inList(args)
+		return x.inList(args)
 	}
-	e, err := inList(args)
+	e, err := x.inList(args)
 	return plan.Test(plan.Not, e), err
 }
 
 // inList makes one test of the items that are constant, and an equality of each other one.
-func inList(args []*plan.Expr) (*plan.Expr, error) {
+func (b *binder) inList(args []*plan.Expr) (*plan.Expr, error) {
 	args, err := function.Comparable(true, args...)
 	if err != nil {
 		return nil, err
@@ -239,7 +238,7 @@ func inList(args []*plan.Expr) (*plan.Expr, error) {
 			either.Args = append(either.Args, plan.Test(plan.Equal, args[0], item))
 			continue
 		}
-		v, err := eval.Constant(item)
+		v, err := b.evaluate(item)
 		if err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package sql
 import (
 	"github.com/sqlc-dev/darkwing/ast"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -89,6 +88,6 @@ func (s *selectBinder) limitValue(tree ast.Expr, fallback, most *plan.Expr, mess
 	if e = plan.Choice(invalid, failure, e); e.Any(func(part *plan.Expr) bool { return part.Op == plan.ColumnRef || part.Query != nil }) {
 		return e, nil
 	}
-	v, err := eval.Constant(e)
+	v, err := s.evaluate(e)
 	return plan.Const(e.Type, v), s.locate(err)
 }

@@ -95,19 +95,30 @@ func (x exprBinder) cast(tree *ast.CastExpression) (*plan.Expr, error) {
 	if target == nil {
 		target = &ast.TypeExpression{TypeName: tree.ResolvedType}
 	}
+	cast := function.Cast
+	if tree.TryCast {
+		cast = function.TryCast
+	}
+	if unit := x.coarseTimestampUnit(target); unit > 0 {
+		if e, err = cast(e, types.Timestamp); err != nil {
+			return nil, err
+		}
+		return function.RoundedTimestamp(e, unit), nil
+	}
 	t, err := x.typeOf(target)
 	if err != nil {
 		return nil, err
 	}
-	if tree.TryCast {
-		return function.TryCast(e, t)
-	}
-	return function.Cast(e, t)
+	return cast(e, t)
 }
 
 func (b *binder) typeOf(tree *ast.TypeExpression) (types.Type, error) {
 	t, known := typeNames[strings.ToLower(tree.TypeName)]
 	switch {
+	case b.coarseTimestampUnit(tree) > 0:
+		return t, b.errorf("a timestamp of seconds or milliseconds is %w, except as the whole type of a cast; use TIMESTAMP", ErrUnsupported)
+	case (t == types.Timestamp || t == types.Float) && len(tree.Args) == 1:
+		return b.withPrecision(t, tree.Args[0])
 	case !known && len(tree.Args) > 0 && tree.Schema == "":
 		return b.nestedTypeOf(tree)
 	case !known || tree.Schema != "":

@@ -5,7 +5,6 @@ import (
 
 	"github.com/sqlc-dev/darkwing/ast"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -28,7 +27,7 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 	t, stepType := types.BigInt, types.BigInt
 	switch {
 	case len(args) == 3 && args[2].Type == types.Interval:
-		if t, stepType = types.Timestamp, types.Interval; args[0].Type == types.TimestampTZ || args[1].Type == types.TimestampTZ {
+		if t, stepType = types.Timestamp, types.Interval; function.AreZoned(args[:2]...) {
 			t = types.TimestampTZ
 		}
 	case slices.ContainsFunc(args, func(e *plan.Expr) bool { return !e.Type.IsInteger() && e.Type != types.Null && !e.Literal }):
@@ -43,7 +42,7 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 	for i, to := range []types.Type{t, t, stepType} {
 		e, err := function.Cast(args[i], to)
 		if err == nil {
-			values[i], err = eval.Constant(e)
+			values[i], err = b.evaluate(e)
 		}
 		if err != nil || values[i].Null {
 			return series, err
@@ -51,8 +50,10 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 	}
 	start, stop, step := values[0].Int, values[1].Int, values[2].Int
 	if stepType == types.Interval {
-		length, fits := types.Unpack(values[2].Wide).Length().Int64()
-		if step = length; !fits || types.Unpack(values[2].Wide).Months != 0 {
+		d := types.Unpack(values[2].Wide)
+		length, fits := d.Length().Int64()
+		daysVary := t == types.TimestampTZ && b.session.Zone != nil
+		if step = length; !fits || d.Months != 0 || d.Days != 0 && daysVary {
 			return b.seriesOfList(name, tree, outer)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
+	"github.com/shufsql/shufsql/types"
 )
 
 // A Command is what a statement asks for. It is a pointer to one of this package's types.
@@ -68,6 +69,8 @@ type Session struct {
 	Function func(name string) *function.Host
 	// Inquiries, unless it is nil, lets Bind return an Inquiry. It serves one statement.
 	Inquiries Inquiries
+	// Zone is the time zone of whatever is done with a TIMESTAMPTZ.
+	Zone *types.Zone
 }
 
 // A session is a Session during one statement.
@@ -102,7 +105,10 @@ func (s Session) Bind(statement Statement, catalog Catalog) (Command, error) {
 	b.session = session{Session: s, now: time.Now()}
 	command, err := b.statement(statement.tree)
 	if first, ok := errors.AsType[interruption](err); ok {
-		return first.Inquiry, nil
+		command, err = first.Inquiry, nil
+	}
+	if err == nil && QueryOf(command) != nil {
+		b.zoner().node(QueryOf(command).Root)
 	}
 	return command, b.locate(err)
 }

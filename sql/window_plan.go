@@ -3,7 +3,6 @@ package sql
 import (
 	"slices"
 
-	"github.com/shufsql/shufsql/internal/eval"
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
@@ -115,7 +114,7 @@ func (l *windowLevel) add(w windowSpec, result types.Type) plan.Column {
 		}
 		// A constant that fails is left to fail on the first row.
 		if value := constants[place]; value != nil && (*place).Within(nil) {
-			if v, err := eval.Constant(*place); err == nil {
+			if v, err := l.evaluate(*place); err == nil {
 				*value = v
 				continue
 			}

@@ -92,8 +92,10 @@ func (t Type) appendInstant(dst []byte, v int64) []byte {
 		}
 		return append(dst, "infinity"...)
 	}
-	days, ticks := v, int64(0)
-	if t.ID != DateID {
+	days, ticks, offset := v, int64(0), int64(0)
+	if zone := t.Zone(); zone != nil {
+		days, ticks, offset = zone.ClocksAt(v)
+	} else if t.ID != DateID {
 		days, ticks = FloorDiv(v, t.TicksPerDay())
 	}
 	year, month, day := Civil(days)
@@ -107,8 +109,23 @@ func (t Type) appendInstant(dst []byte, v int64) []byte {
 	if t != Date {
 		dst = appendClock(append(dst, ' '), ticks, t.TicksPerDay()/secondsPerDay)
 	}
-	if t == TimestampTZ {
-		dst = append(dst, "+00"...)
+	if t.ID == TimestampTZID {
+		dst = appendOffset(dst, offset-offset%60) // DuckDB drops the seconds
+	}
+	return dst
+}
+
+// appendOffset appends +HH[:MM[:SS]].
+func appendOffset(dst []byte, seconds int64) []byte {
+	sign := byte('+')
+	if seconds < 0 {
+		sign, seconds = '-', -seconds
+	}
+	if dst = appendTwo(append(dst, sign), seconds/3600); seconds%3600 != 0 {
+		dst = appendTwo(append(dst, ':'), seconds/60%60)
+	}
+	if seconds%60 != 0 {
+		dst = appendTwo(append(dst, ':'), seconds%60)
 	}
 	return dst
 }

@@ -31,7 +31,7 @@ func Map(key, value Type) Type {
 }
 
 // IsNested reports whether t is a struct, a list or a map.
-func (t Type) IsNested() bool { return t.children != nil }
+func (t Type) IsNested() bool { return t.ID >= StructID }
 
 // IsTuple reports whether t is a struct whose fields have no names.
 func (t Type) IsTuple() bool {
@@ -81,6 +81,7 @@ type children struct {
 	fields []Field
 	ids    uint64 // a bit for each ID within
 	parts  int
+	zone   *Zone // all that a TIMESTAMPTZ holds, if it is In one
 }
 
 var interned = struct {

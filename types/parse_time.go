@@ -100,22 +100,32 @@ func (s *scanner) timeOfDay(perSecond int64) int64 {
 	return ticks
 }
 
-// zone reads an optional offset from UTC.
-func (s *scanner) zone() (seconds int64) {
-	s.skipSpaces()
-	if s.rest == "" || s.accept("Z") || s.accept("UTC") {
-		return 0
+// zone reads what may follow a time of day: an offset from UTC or the name of a zone. With neither, the zone is the usual one.
+func (s *scanner) zone(usual *Zone) (_ *Zone, offsetSeconds int64) {
+	if name, spaced := strings.CutPrefix(s.rest, " "); spaced && len(name) > 1 && name[0] >= 'A' {
+		named, err := LoadZone(name)
+		s.require(err == nil)
+		s.rest = ""
+		return named, 0
 	}
-	return s.offset()
+	if s.skipSpaces(); s.rest == "" {
+		return usual, 0
+	}
+	if s.accept("Z") || s.accept("UTC") {
+		return nil, 0
+	}
+	return nil, s.offset()
 }
 
-// offset reads +HH, +HHMM or +HH:MM.
+// offset reads +HH, +HHMM or +HH:MM[:SS].
 func (s *scanner) offset() (seconds int64) {
 	s.require(strings.HasPrefix(s.rest, "+") || strings.HasPrefix(s.rest, "-"))
 	sign := s.sign()
 	seconds = s.number(2, 23) * 3600
 	if s.accept(":") || s.rest != "" && isDigit(s.rest[0]) {
-		seconds += s.number(2, 59) * 60
+		if seconds += s.number(2, 59) * 60; s.accept(":") {
+			seconds += s.number(2, 59)
+		}
 	}
 	return sign * seconds
 }
@@ -136,7 +146,7 @@ func (t Type) namedInstant(text string) (int64, bool) {
 	return 0, false
 }
 
-// PlainInstant is a quick way to read the usual "YYYY-MM-DD[ HH:MM:SS[.fraction]]". It reads nothing else.
+// PlainInstant is a quick way to read the usual "YYYY-MM-DD[ HH:MM:SS[.fraction]]". It reads nothing else, and ignores t's zone.
 func (t Type) PlainInstant(text string) (int64, bool) {
 	if len(text) < 10 || text[4] != '-' || text[7] != '-' {
 		return 0, false
@@ -172,38 +182,52 @@ func (t Type) PlainInstant(text string) (int64, bool) {
 
 func (t Type) parseInstant(text string) (int64, bool) {
 	if v, plain := t.PlainInstant(text); plain {
-		return v, true
+		return t.fromClocksOf(t.Zone(), v)
 	}
 	if v, named := t.namedInstant(text); named {
 		return v, true
 	}
 	s := scanner{rest: text}
-	days, ticks := s.date(), int64(0)
+	days, ticks, zone := s.date(), int64(0), t.Zone()
 	if s.accept("T") || s.accept(" ") {
 		s.skipSpaces()
 		perSecond := t.TicksPerDay() / secondsPerDay // zero for a date, which drops the time
 		ticks = s.timeOfDay(perSecond)
-		if name, spaced := strings.CutPrefix(s.rest, " "); spaced && t == TimestampTZ && len(name) > 1 && name[0] >= 'A' {
-			zone, err := LoadZone(name)
-			local, fits := t.Instant(days, ticks)
-			if err != nil || !fits || s.failed {
-				return 0, false
-			}
-			return zone.ToUTC(local)
-		}
-		if offset := s.zone(); t == TimestampTZ {
+		var offset int64
+		if zone, offset = s.zone(zone); t.ID == TimestampTZID {
 			ticks -= offset * perSecond
 		}
 	}
 	v, fits := t.Instant(days, ticks)
-	return v, fits && s.done()
+	if !fits || !s.done() {
+		return 0, false
+	}
+	return t.fromClocksOf(zone, v)
+}
+
+// GivesZone reports whether the text of a timestamp ends with an offset or the name of a zone.
+func GivesZone(text string) bool {
+	s := scanner{rest: strings.TrimSpace(text)}
+	s.date()
+	s.accept("T")
+	s.skipSpaces()
+	s.timeOfDay(MicrosPerSecond)
+	return !s.failed && s.rest != ""
+}
+
+// fromClocksOf returns the value of t for what a zone's clocks show. All types but TIMESTAMPTZ keep just that.
+func (t Type) fromClocksOf(zone *Zone, v int64) (int64, bool) {
+	if zone == nil || t.ID != TimestampTZID {
+		return v, true
+	}
+	return zone.ToUTC(v)
 }
 
 // parseTime reads a time of day, alone or as part of a timestamp.
 func parseTime(text string) (int64, bool) {
 	s := scanner{rest: text}
 	micros := s.timeOfDay(MicrosPerSecond)
-	if s.zone(); s.done() {
+	if s.zone(nil); s.done() {
 		return micros, true
 	}
 	micros, ok := Timestamp.parseInstant(text)

@@ -89,9 +89,9 @@ func (f *TimeFormat) Type() Type {
 	return Timestamp
 }
 
-// MaxBytes returns the most that Append writes.
-func (f *TimeFormat) MaxBytes() int {
-	const longest = len("September")
+// MaxBytes returns the most that Append writes for a type.
+func (f *TimeFormat) MaxBytes(t Type) int {
+	longest := max(len("September"), len(t.Zone().String()))
 	n := len(f.suffix) + longest
 	for _, field := range f.fields {
 		n += len(field.prefix) + longest
@@ -107,12 +107,15 @@ func (f *TimeFormat) Append(dst []byte, t Type, v int64) []byte {
 	if !t.IsFinite(v) {
 		return t.Append(dst, Value{Int: v})
 	}
-	days, nanos := v, int64(0)
+	days, nanos, offset := v, int64(0), int64(0)
 	switch t.ID {
 	case TimestampNSID:
 		days, nanos = FloorDiv(v, 1000*MicrosPerDay)
-	case TimestampID, TimestampTZID:
+	case TimestampID:
 		days, nanos = FloorDiv(v, MicrosPerDay)
+		nanos *= 1000
+	case TimestampTZID:
+		days, nanos, offset = t.Zone().ClocksAt(v)
 		nanos *= 1000
 	}
 	year, month, day := Civil(days)
@@ -162,6 +165,9 @@ func (f *TimeFormat) Append(dst []byte, t Type, v int64) []byte {
 			n, _ = ISOWeek(days)
 		case 'V':
 			_, n = ISOWeek(days)
+		case 'z':
+			dst = appendOffset(dst, offset)
+			continue
 		default:
 			dst = append(dst, wordFor(field.code, t, days, month, seconds)...)
 			continue
@@ -199,11 +205,9 @@ func wordFor(code byte, t Type, days, month, seconds int64) string {
 		return time.Month(month).String()
 	case 'p':
 		return [...]string{"AM", "PM"}[seconds/(secondsPerDay/2)]
-	case 'z':
-		return "+00"
 	}
-	if t == TimestampTZ {
-		return "UTC"
+	if t.ID == TimestampTZID {
+		return t.Zone().String()
 	}
 	return ""
 }

@@ -53,6 +53,8 @@ func (f *TimeFormat) ParseAs(t Type, text string) (int64, bool) {
 		if fits = err == nil; fits {
 			v, fits = zone.ToUTC(v)
 		}
+	} else if zone := t.Zone(); zone != nil && fits && !f.HasZone() {
+		v, fits = zone.ToUTC(v)
 	}
 	return v, s.done() && valid && fits
 }

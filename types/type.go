@@ -41,7 +41,7 @@ const (
 type Type struct {
 	ID               ID
 	Precision, Scale uint8     // decimals only
-	children         *children // nested types only
+	children         *children // nested types, and those In a zone
 }
 
 // The types without parameters.
@@ -64,7 +64,7 @@ var (
 	Date        = Type{ID: DateID}        // days since 1970
 	Time        = Type{ID: TimeID}        // microseconds since midnight
 	Timestamp   = Type{ID: TimestampID}   // microseconds since 1970
-	TimestampTZ = Type{ID: TimestampTZID} // microseconds since 1970, shown in UTC
+	TimestampTZ = Type{ID: TimestampTZID} // microseconds since 1970
 	TimestampNS = Type{ID: TimestampNSID} // nanoseconds since 1970
 	Interval    = Type{ID: IntervalID}    // a packed Duration
 	UUID        = Type{ID: UUIDID}        // see UUIDValue

@@ -1,16 +1,16 @@
 package types
 
 import (
-	"fmt"
 	"math"
-	"strings"
-	"sync"
+	"slices"
 	"time"
 )
 
-// A Zone converts between UTC and a place's clocks. It remembers offsets, and so belongs to one goroutine.
+// A Zone converts between UTC and a place's clocks. The nil Zone is UTC.
 type Zone struct {
+	name     string
 	location *time.Location
+	moments  Type // TIMESTAMPTZ in this zone
 	// periods holds recent lookups, by a hash of their time.
 	periods []period
 }
@@ -18,31 +18,52 @@ type Zone struct {
 // A period is the seconds from start up to end, in which the clocks keep one offset.
 type period struct{ start, end, offset int64 }
 
-var locations sync.Map // by name, since loading one reads a file
-
-// LoadZone returns the zone that has a name in the IANA database.
-func LoadZone(name string) (Zone, error) {
-	if strings.EqualFold(name, "UTC") {
-		return Zone{location: time.UTC}, nil
+// In returns t with each TIMESTAMPTZ within it read, spelled and converted by a zone's clocks.
+// Such a type is for doing just that: plans hold the plain one, which it does not equal.
+func (t Type) In(z *Zone) Type {
+	switch {
+	case !t.Has(TimestampTZID):
+		return t
+	case !t.IsNested() && z == nil:
+		return TimestampTZ
+	case !t.IsNested():
+		return z.moments
 	}
-	if known, ok := locations.Load(name); ok {
-		return Zone{location: known.(*time.Location)}, nil
+	fields := slices.Clone(t.Fields())
+	for i, f := range fields {
+		fields[i].Type = f.Type.In(z)
 	}
-	name = strings.Clone(name)
-	location, err := time.LoadLocation(name)
-	// Go takes "", "Local" and other spellings of a file's path too.
-	if err != nil || name == "" || name == "Local" || name[0] < 'A' || name[0] > 'Z' || strings.Contains(name, ".") || strings.Contains(name, "//") {
-		return Zone{}, fmt.Errorf("unknown time zone %.80q; names are like \"Europe/Paris\", in that case", name)
-	}
-	locations.Store(name, location)
-	return Zone{location: location}, nil
+	return nest(t.ID, fields)
 }
 
-// Remember makes z quick at converting many values.
-func (z *Zone) Remember() { z.periods = make([]period, 1024) }
+// Zone returns the zone that In gave a TIMESTAMPTZ, and nil for any other type.
+func (t Type) Zone() *Zone {
+	if t.children == nil {
+		return nil
+	}
+	return t.children.zone
+}
 
-// offsetAt returns how many microseconds the clocks are ahead at a second in UTC.
+// Remembering returns a copy of z that is quick at converting many values, and belongs to one goroutine.
+func (z *Zone) Remembering() *Zone {
+	if z == nil {
+		return nil
+	}
+	quick := *z
+	quick.periods = make([]period, 1024)
+	return &quick
+}
+
+// Offset returns how many microseconds the clocks are ahead at a moment.
+func (z *Zone) Offset(micros int64) int64 {
+	second, _ := FloorDiv(micros, MicrosPerSecond)
+	return z.offsetAt(second)
+}
+
 func (z *Zone) offsetAt(second int64) int64 {
+	if z == nil {
+		return 0
+	}
 	if z.periods == nil {
 		_, offset := time.Unix(second, 0).In(z.location).Zone()
 		return int64(offset) * MicrosPerSecond
@@ -69,9 +90,14 @@ func (z *Zone) offsetAt(second int64) int64 {
 }
 
 // ToLocal returns what the clocks show at a moment, and whether it is in range.
-func (z *Zone) ToLocal(micros int64) (int64, bool) {
-	second, _ := FloorDiv(micros, MicrosPerSecond)
-	return shifted(micros, z.offsetAt(second))
+func (z *Zone) ToLocal(micros int64) (int64, bool) { return shifted(micros, z.Offset(micros)) }
+
+// ClocksAt is ToLocal for any finite moment, as a day and a time of day, with the offset in seconds.
+func (z *Zone) ClocksAt(micros int64) (days, clock, offsetSeconds int64) {
+	offset := z.Offset(micros)
+	days, clock = FloorDiv(micros, MicrosPerDay)
+	carried, clock := FloorDiv(clock+offset, MicrosPerDay)
+	return days + carried, clock, offset / MicrosPerSecond
 }
 
 // ToUTC is the inverse of ToLocal. Of a time that comes twice it takes the later,

@@ -54,7 +54,7 @@ func ask(ctx context.Context, options shufsql.Options, dir, query string) (got a
 		if !ok {
 			return got, fmt.Errorf("no SQL type has the Arrow type %s", field.Type)
 		}
-		columnTypes, got.Names, got.Types = append(columnTypes, t), append(got.Names, field.Name), append(got.Types, t.String())
+		columnTypes, got.Names, got.Types = append(columnTypes, t.In(result.TimeZone())), append(got.Names, field.Name), append(got.Types, t.String())
 	}
 	for result.Next() {
 		got.Rows = append(got.Rows, spell(result.RecordBatch(), columnTypes)...)

@@ -46,9 +46,9 @@ var (
 		{"DATE", "-infinity|0001-12-31 (BC)|1969-12-31|2024-01-31|2024-02-29|9999-12-31|5877642-06-25|infinity"},
 		{"TIME", "00:00:00|12:34:56.789|24:00:00"},
 		{"TIMESTAMP", "-infinity|0001-01-01|1969-12-31 23:59:59.999999|2024-02-29|2024-03-31 12:00:00.5|infinity"},
-		{"TIMESTAMPTZ", "1969-12-31 23:59:59.5+00|2024-02-29 01:00:00+01|infinity"},
+		{"TIMESTAMPTZ", "1969-12-31 23:59:59.5+00|2024-02-29 01:00:00+01|2024-03-31 02:30:00+00|infinity"},
 		{"TIMESTAMP_NS", "1969-12-31 23:59:59.9999995|2024-02-29|2024-02-29 00:00:00.123456789|infinity"},
-		{"INTERVAL", "0 days|1 month|30 days|-1 year 2 days 03:04:05.6|36 hours|-1 microsecond"},
+		{"INTERVAL", "0 days|1 month|30 days|-1 year 2 days 03:04:05.6|36 hours|-1 microsecond|1 month 1 day|1 month -1 day"},
 	}
 	texts   = []domain{{"VARCHAR", "|a|A|ab|a%|it's|Straße İ|日本語|a long string that is not inlined"}}
 	blobs   = []domain{{"BLOB", `|a|\x00\xFF|\x22\x27\x5C`}}
@@ -60,7 +60,7 @@ func TestCasts(t *testing.T) {
 	spellings := []domain{
 		{"VARCHAR", "| |0|-0|+7| 12 |1.5|-2.5|.5|5.|1e2|1E-2|1e|1e400|1_000|1__0|0x1F|0b11|--1|1 2|127.5|128|99999999999999999999|nan|-inf|Infinity|t|FALSE|yes|no|x"},
 		{"VARCHAR", "2024-02-29|2023-02-29|2024-2-9|2024/02/09|20240209|2024-13-01|-0001-01-01|epoch|2024-02-29T23:59:59.1234567Z|" +
-			"2024-02-29 23:30:00-01:30|2024-02-29 24:00:00|2024-02-29 10:20|2024-02-29 10:61:00|1:2:3|10:20|25:00:00"},
+			"2024-02-29 23:30:00-01:30|2024-02-29 23:30:00-01:30:15|2024-02-29 23:30:00 europe/paris|2024-02-29 24:00:00|2024-02-29 10:20|2024-02-29 10:61:00|1:2:3|10:20|25:00:00"},
 		{"VARCHAR", `1 day|1.5 days|-2 years 3 months|1.5 months|90 minutes ago|1 week 01:02:03.5|3 fortnights|\x41|\x4|é`},
 	}
 	var templates []string
@@ -68,6 +68,7 @@ func TestCasts(t *testing.T) {
 		templates = append(templates, "CAST(a AS "+to.typ+")", "TRY_CAST(a AS "+to.typ+")")
 	}
 	checkTemplates(t, templates, slices.Concat(every, spellings))
+	checkTemplates(t, []string{"TRY_CAST(a AS TIMESTAMP(0))::TIMESTAMP", "a::TIMESTAMP(1)::TIMESTAMP", "a::TIMESTAMP_MS::TIMESTAMP"}, []domain{moments[0], moments[2], moments[3], {"VARCHAR", "1960-01-02 00:00:00.5|2020-01-02 00:00:00.5555|x"}})
 }
 
 func TestArithmetic(t *testing.T) {
@@ -126,6 +127,8 @@ func TestLiterals(t *testing.T) {
 		"1 / 0", "1 // 0", "1 % 0", "1.0 / 0", "1.5 % 0", "0.1 + 0.2", "1.10 * 2.5", "1 - 0.05", "NULL + NULL", "-NULL", "NULL || 'a'",
 		"'1' + 1", "'1' = 1", "'a' = 1", "'2' < 10", "1::VARCHAR = 1", "1::VARCHAR < 2", "true = 1", "true + 1", "'a' || 1", "NOT 1", "NOT 'x'",
 		"DATE '2024-01-01' < '2024-01-02'", "DATE '2024-01-01' = 1", "DATE '2024-01-01' + 1.5", "TIMESTAMP '2024-01-01' + '1 day'",
+		"DATE '2024-01-01' + '1'", "'1 day' + DATE '2024-01-01'", "DATE '2024-01-01' - '1'", "coalesce(NULL::JSON, 0)", "CASE WHEN true THEN [1] ELSE '1'::JSON END",
+		"1::FLOAT(24)", "1::FLOAT(25)", "1::FLOAT(54)", "1::FLOAT(0)", "'2024-01-01 00:00:00.1234567'::TIMESTAMP(4)", "'2024-01-01 00:00:00.1234567'::TIMESTAMP(7)",
 		"INTERVAL '1' YEAR", "INTERVAL 3 MONTH", "INTERVAL (1 + 1) HOUR", "INTERVAL '1.5' SECOND", "INTERVAL '2 days'",
 		"1 IN (1, NULL)", "2 IN (1, NULL)", "2 NOT IN (1, NULL)", "NULL IN (1)", "1 IN ('1', 2.5)", "1 BETWEEN NULL AND 0", "'b' BETWEEN 'a' AND 'c'",
 		"CASE WHEN true THEN 1 ELSE 2.5 END", "CASE WHEN true THEN '1' ELSE 2 END", "CASE WHEN true THEN 1 ELSE 'x'::INT END",

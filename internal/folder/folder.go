@@ -46,6 +46,7 @@ type Writer struct {
 	FS       vfs.FS
 	Columns  []plan.Column
 	Output   arrowio.Output // whose threads and heap the files share
+	Zone     *types.Zone    // in which text spells a TIMESTAMPTZ
 	Storage  temp.Storage
 	Adaptive aqe.Settings
 
@@ -249,7 +250,7 @@ func (w *Writer) writeFiles(ctx context.Context, store *temp.Store, files []file
 }
 
 func (w *Writer) rowsOf(ctx context.Context, store *temp.Store, rows exchange.Range) arrowio.Rows {
-	return arrowio.Rows{Schema: w.schema, Each: func(yield func(arrow.RecordBatch) error) error {
+	return arrowio.Rows{Schema: w.schema, Zone: w.Zone, Each: func(yield func(arrow.RecordBatch) error) error {
 		var kept vector.Batch
 		return each(ctx, store, rows, func(b *vector.Batch) error {
 			kept.Columns, kept.Rows = b.Pick(kept.Columns, w.kept), b.Rows

@@ -87,9 +87,9 @@ func converter(from, to types.Type) conversion {
 		return func(v types.Value) (types.Value, bool) { return convertInstant(v.Int, from, to) }
 	case from.IsTimestamp() && to == types.Time:
 		return func(v types.Value) (types.Value, bool) {
-			micros, _ := convertInstant(v.Int, from, types.Timestamp)
+			micros, fits := convertInstant(v.Int, from, types.Timestamp)
 			_, clock := types.FloorDiv(micros.Int, types.MicrosPerDay)
-			return types.Value{Int: clock}, from.IsFinite(v.Int)
+			return types.Value{Int: clock}, fits && from.IsFinite(v.Int)
 		}
 	}
 	return nil
@@ -126,6 +126,7 @@ func convertInstant(v int64, from, to types.Type) (types.Value, bool) {
 	if !from.IsFinite(v) {
 		return types.Value{Int: (v>>63 | 1) * to.Infinity()}, true
 	}
+	v, near := from.Zone().ToLocal(v)
 	days, ticks := types.FloorDiv(v, from.TicksPerDay())
 	switch {
 	case to == types.Date:
@@ -136,7 +137,8 @@ func convertInstant(v int64, from, to types.Type) (types.Value, bool) {
 		ticks *= 1000
 	}
 	v, fits := to.Instant(days, ticks)
-	return types.Value{Int: v}, fits
+	v, back := to.Zone().ToUTC(v)
+	return types.Value{Int: v}, near && fits && back
 }
 
 func castKernel(e *plan.Expr, mem memory.Allocator) Kernel {

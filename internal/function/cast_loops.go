@@ -17,6 +17,8 @@ func fastCast(from, to types.Type) castLoop {
 	switch {
 	case from.IsFloat():
 		return castFloats(to)
+	case from.Zone() != nil || from.IsInstant() && to.Zone() != nil:
+		return castZonedInstants(from, to)
 	case from.IsInstant():
 		return castInstants(from, to)
 	case !from.IsExact() && from != types.Boolean:

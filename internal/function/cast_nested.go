@@ -168,7 +168,9 @@ func structToMap(from, to types.Type, lenient bool) nestedConversion {
 }
 
 // fromJSON converts JSON to a flat type, as the string, number or boolean that it is.
+// As in DuckDB, a moment that gives no zone is in UTC, whatever the session's.
 func fromJSON(to types.Type) conversion {
+	to = to.In(nil)
 	fromBool, fromFloat := converter(types.Boolean, to), converter(types.Double, to)
 	return func(v types.Value) (types.Value, bool) {
 		switch text := strings.TrimSpace(v.Str); {

@@ -25,7 +25,7 @@ func plainCastTo(to types.Type) plainCast {
 			out.Ints[row] = v
 			return ok && places < 0 && span.excludes(v) == 0
 		}
-	case to.IsInstant():
+	case to.IsInstant() && to.Zone() == nil:
 		return func(out *vector.Vector, row int, text string) (ok bool) {
 			out.Ints[row], ok = to.PlainInstant(text)
 			return ok

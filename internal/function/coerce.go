@@ -43,11 +43,13 @@ func CommonType(exprs ...*plan.Expr) (types.Type, error) {
 	return common, nil
 }
 
-// Unify casts the expressions to their common type.
+// Unify casts the expressions to their common type. Failing that, anything mixes with JSON by becoming JSON.
 func Unify(exprs ...*plan.Expr) ([]*plan.Expr, error) {
 	common, err := CommonType(exprs...)
 	if err != nil {
-		return nil, err
+		if common = types.JSON; !slices.ContainsFunc(exprs, func(e *plan.Expr) bool { return e.Type == common }) {
+			return nil, err
+		}
 	}
 	return castAll(exprs, common)
 }

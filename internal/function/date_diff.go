@@ -11,14 +11,17 @@ func differenceFunctions() []definition {
 	signature := onMoments(slices.Concat(instants, []types.Type{types.Time}), types.BigInt, types.Varchar, moment, moment)
 	return []definition{
 		{names: "date_diff datediff", usage: "part, start, end", about: "How many boundaries of the part lie between them.", example: "date_diff('month', DATE '2024-01-31', DATE '2024-02-01')",
-			overloads: []overload{{signature, compiled(differenceIn(boundaries), 0)}}},
+			overloads: []overload{{signature, compiled(differenceIn(boundaries, boundariesIn), 0)}}},
 		{names: "date_sub datesub", usage: "part, start, end", about: "How many whole parts lie between them.", example: "date_sub('month', DATE '2024-01-31', DATE '2024-02-01')",
-			overloads: []overload{{signature, compiled(differenceIn(wholeUnits), 0)}}},
+			overloads: []overload{{signature, compiled(differenceIn(wholeUnits, wholeUnitsIn), 0)}}},
 		{names: "age", usage: "[end, ]start", about: "The years, months, days and time between them. The end is today if it is left out.", example: "age(DATE '2024-03-01', DATE '2000-01-31')",
 			overloads: []overload{{func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
-				_, result, ok := onMoments(instants, types.Interval, moment, moment)(args)
-				return []types.Type{types.Timestamp, types.Timestamp}, result, ok
-			}, stateless(try2(age))}}},
+				params, result, ok := onMoments(instants, types.Interval, moment, moment)(args)
+				if ok && params[0] == types.Date {
+					params = []types.Type{types.Timestamp, types.Timestamp}
+				}
+				return params, result, ok
+			}, onClocks(stateless(try2(age)))}}},
 	}
 }
 
@@ -32,7 +35,10 @@ func (a dayTime) before(b dayTime) bool {
 // A measure counts units from one moment to another, and reports whether the count fits.
 type measure func(start, end dayTime) (int64, bool)
 
-func differenceIn(measureOf func(t types.Type, name string, unit types.Duration) measure) recipeCompiler {
+func differenceIn(
+	measureOf func(t types.Type, name string, unit types.Duration) measure,
+	zonedMeasureOf func(zone *types.Zone, name string, unit types.Duration) zonedMeasure,
+) recipeCompiler {
 	return func(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error) {
 		name, unit, ok := unitNamed(r[0])
 		t := call.Args[1].Type
@@ -40,9 +46,19 @@ func differenceIn(measureOf func(t types.Type, name string, unit types.Duration)
 			return nil, noSuchPart(call, r[0])
 		}
 		count, isDate, infinity := measureOf(t, name, unit), t == types.Date, t.Infinity()
+		var countZoned zonedMeasure
+		zone := t.Zone().Remembering()
+		if zone != nil && name == "isoyear" {
+			countZoned = betweenClocks(zone, count)
+		} else if zone != nil {
+			countZoned = zonedMeasureOf(zone, name, unit)
+		}
 		return afterFirst(try2(func(a, b int64) (int64, error) {
 			if max(a, b) >= infinity || min(a, b) <= -infinity {
 				return 0, errNull
+			}
+			if countZoned != nil {
+				return instantValue(countZoned(a, b))
 			}
 			var start, end dayTime
 			start.days, start.clock = split(isDate, a)
@@ -92,6 +108,9 @@ func microsBetween(start, end dayTime) (int64, bool) {
 }
 
 func wholeUnits(t types.Type, name string, unit types.Duration) measure {
+	if name == "isoyear" && t.ID == types.TimestampTZID {
+		return wholeISOYears
+	}
 	if name == "isoyear" {
 		unit.Months = 12
 	}
@@ -121,6 +140,16 @@ func wholeMonths(start, end dayTime) int64 {
 		return endMonth - startMonth + truth(reached.before(end))
 	}
 	return endMonth - startMonth - truth(end.before(reached))
+}
+
+// wholeISOYears counts the years up to the same week and weekday.
+func wholeISOYears(start, end dayTime) (int64, bool) {
+	from, to := isoYearOf(start.days), isoYearOf(end.days)
+	reached := dayTime{start.days - types.ISOYearStart(from) + types.ISOYearStart(to), start.clock}
+	if end.before(start) {
+		return to - from + truth(reached.before(end)), true
+	}
+	return to - from - truth(end.before(reached)), true
 }
 
 // age subtracts field by field, and borrows the length of the earlier moment's month.

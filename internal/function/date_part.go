@@ -79,7 +79,6 @@ func dateParts() []datePart {
 			return 100*year + week*(2*truth(year > 0)-1)
 		}},
 		{names: "era", about: "1 for AD and 0 for BC.", ofDay: func(days int64) int64 { return truth(yearOf(days) > 0) }},
-		{names: "timezone timezone_hour timezone_minute", about: "The offset from UTC, which is 0.", ofClock: func(int64) int64 { return 0 }},
 	}
 }
 
@@ -129,12 +128,19 @@ func datePartFunctions() family {
 		}
 		name, _, _ := strings.Cut(part.names, " ")
 		definitions = append(definitions, definition{names: part.names, usage: "moment", about: part.about, example: name + sample, traits: neverFails,
-			overloads: []overload{{onMoments(among, types.BigInt, moment), part.kernel}}})
+			overloads: []overload{{onMoments(among, types.BigInt, moment), onClocks(part.kernel)}}})
+	}
+	offsetPart := func(name, about string, of func(seconds int64) int64) definition {
+		return definition{names: name, usage: "moment", about: about, example: name + sample, traits: neverFails,
+			overloads: []overload{{onMoments(allMoments, types.BigInt, moment), offsetKernel(of)}}}
 	}
 	nanosecond := datePart{ofClock: func(micros int64) int64 { return micros % types.MicrosPerMinute * 1000 }}
 	return family{"Parts of dates and times", append(definitions, []definition{
+		offsetPart("timezone", "The seconds by which the session's zone is ahead of UTC at a `TIMESTAMPTZ`. For other types it is 0.", func(seconds int64) int64 { return seconds }),
+		offsetPart("timezone_hour", "The whole hours of that offset.", func(seconds int64) int64 { return seconds / 3600 }),
+		offsetPart("timezone_minute", "The rest of it, in minutes.", func(seconds int64) int64 { return seconds / 60 % 60 }),
 		{names: "nanosecond", usage: "moment", about: "The nanoseconds within the minute.", example: "nanosecond" + sample, traits: neverFails, overloads: []overload{
-			ofNanoseconds(func(v int64) int64 { return v - floorDiv(v, 60e9)*60e9 }), {onMoments(allMoments, types.BigInt, moment), nanosecond.kernel},
+			ofNanoseconds(func(v int64) int64 { return v - floorDiv(v, 60e9)*60e9 }), {onMoments(allMoments, types.BigInt, moment), onClocks(nanosecond.kernel)},
 		}},
 		{names: "epoch", usage: "moment", about: "The seconds since 1970, or in an interval.", example: "epoch" + sample, traits: neverFails,
 			overloads: []overload{{onMoments(allMoments, types.Double, moment), epochKernel}}},
@@ -173,10 +179,11 @@ func constantPart(args []*plan.Expr) (*plan.Expr, error) {
 }
 
 func compilePart(call *plan.Expr, r recipe, w *textWriter) (Kernel, error) {
-	part, err := Call(partNamed(r[0]), call.Args[1])
+	part, err := Call(partNamed(r[0]), plan.NullOf(call.Args[1].Type.In(nil)))
 	if err != nil {
 		return nil, noSuchPart(call, r[0])
 	}
+	part.Zone = call.Zone
 	kernel := NewKernel(part, w.mem)
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		err := kernel(out, args[1:])
@@ -215,9 +222,9 @@ func (part datePart) kernel(call *plan.Expr, _ memory.Allocator) Kernel {
 
 // ofDays is the overloads of a function of a date or timestamp that is NULL for an infinite one.
 func ofDays[R stored](result types.Type, f func(days, clock int64) (R, error)) []overload {
-	return []overload{{onMoments(instants, result, moment), func(call *plan.Expr, _ memory.Allocator) Kernel {
+	return []overload{{onMoments(instants, result, moment), onClocks(func(call *plan.Expr, _ memory.Allocator) Kernel {
 		return ofFinite(call.Args[0].Type, f)
-	}}}
+	})}}
 }
 
 // ofFinite also takes a time of day, as one on the first day.
@@ -283,7 +290,7 @@ func ticksSince1970(micros, per int64) overload {
 		if t == types.Interval {
 			return try1(func(v types.Int128) (int64, error) { return count(types.Unpack(v).Length(), false) })
 		}
-		if t == types.Timestamp || t == types.TimestampTZ {
+		if t.IsTimestamp() {
 			return try1(func(v int64) (int64, error) {
 				if v == math.MaxInt64 || v == -math.MaxInt64 {
 					return 0, errNull

@@ -21,8 +21,9 @@ func truncatingFunctions() []definition {
 				{onMoments([]types.Type{types.Date}, types.Timestamp, text, moment), truncate},
 				{onMoments([]types.Type{types.Timestamp, types.TimestampTZ, interval}, moment, text, moment), truncate},
 			}},
+		{names: roundedTimestamp, overloads: only(try2(roundTimestamp), types.Timestamp, types.Timestamp, types.BigInt)},
 		{names: "time_bucket", usage: "width, moment[, origin]", example: "time_bucket(INTERVAL 15 MINUTE, TIMESTAMP '2024-02-29 13:50:00')",
-			about: "The start of its bucket. Buckets start at 2000-01-03, or for months 2000-01-01. The third argument is another origin, an offset, or a time zone.",
+			about: "The start of its bucket. Buckets start at 2000-01-03, or for months 2000-01-01. The third argument is another origin, an offset, or a time zone. Without that, a `TIMESTAMPTZ` is bucketed in UTC, whatever the setting.",
 			overloads: []overload{
 				{onMoments(bucketed, moment, interval, moment), bucketKernel},
 				{onMoments([]types.Type{types.TimestampTZ}, moment, interval, moment, text), compiled(compileZonedBucket, 2)},
@@ -30,6 +31,20 @@ func truncatingFunctions() []definition {
 				{onMoments(bucketed, moment, interval, moment, interval), bucketKernel},
 			}},
 	}
+}
+
+const roundedTimestamp = "RoundedTimestamp"
+
+// RoundedTimestamp returns a TIMESTAMP rounded to a multiple of some microseconds. Halves go away from 1970.
+func RoundedTimestamp(e *plan.Expr, unitMicros int64) *plan.Expr {
+	return privateCall(roundedTimestamp, types.Timestamp, e, plan.Int(unitMicros))
+}
+
+func roundTimestamp(v, unit int64) (int64, error) {
+	if !types.Timestamp.IsFinite(v) {
+		return v, nil
+	}
+	return instantValue(types.Mul64(v/unit+v%unit/(unit/2), unit).Int64())
 }
 
 // unitNamed returns the length of the unit that a part counts. An ISO year has none.
@@ -52,6 +67,8 @@ func compileTruncation(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error)
 	switch {
 	case !ok:
 		return nil, noSuchPart(call, r[0])
+	case t.Zone() != nil:
+		return afterFirst(converting(truncationIn(t.Zone().Remembering(), name, unit))), nil
 	case t == types.Interval:
 		if name == "isoyear" {
 			unit.Months = 12
@@ -251,7 +268,7 @@ func compileZonedBucket(_ *plan.Expr, r recipe, _ *textWriter) (Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	zone.Remember()
+	zone = zone.Remembering()
 	origin, _ := zone.ToUTC(bucketOrigin)
 	var width bucketWidth
 	return try2(func(packed types.Int128, v int64) (int64, error) {

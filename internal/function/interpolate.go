@@ -29,11 +29,14 @@ var interpolation = overload{
 
 // between rounds as DuckDB does: a 64-bit decimal toward zero, a wider one down, and a time to the nearest tick.
 func between(t types.Type, low, high types.Value, share float64) types.Value {
+	weighted := func(low, high float64) float64 { return float64(low*(1-share)) + float64(high*share) }
 	switch {
 	case low == high:
 		return low
 	case t.IsFloat():
-		return types.FloatValue(roundTo(t, float64(low.Float()*(1-share))+float64(high.Float()*share)))
+		return types.FloatValue(roundTo(t, weighted(low.Float(), high.Float())))
+	case (t.IsTimestamp() || t == types.Time) && max(-low.Int, high.Int, low.Int, -high.Int) < 1<<53:
+		return types.Value{Int: int64(math.Round(weighted(float64(low.Int), float64(high.Int))))}
 	}
 	gap := high.Exact().Float64() - low.Exact().Float64()
 	if exact, fits := high.Exact().Sub(low.Exact()); fits {

@@ -23,7 +23,10 @@ func listRangeFunctions() []definition {
 			{takes(numbers, number), ofNumbers},
 			{takes(numbers, number, number), ofNumbers},
 			{takes(numbers, number, number, number), ofNumbers},
-			{takes(types.List(types.Timestamp), types.Timestamp, types.Timestamp, types.Interval), ofInstants},
+			{func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+				params, result, ok := takes(types.List(types.Timestamp), types.Timestamp, types.Timestamp, types.Interval)(args)
+				return params, result, ok && !AreZoned(args[:2]...)
+			}, ofInstants},
 			{takes(types.List(types.TimestampTZ), types.TimestampTZ, types.TimestampTZ, types.Interval), ofInstants},
 		}
 	}
@@ -76,7 +79,7 @@ func numberRangeKernel(inclusive bool) kernelMaker {
 }
 
 func instantRangeBuilder(inclusive bool) func(*plan.Expr, memory.Allocator) cellBuilder {
-	build := func(dst []byte, c cell) ([]byte, error) {
+	build := func(zone *types.Zone, dst []byte, c cell) ([]byte, error) {
 		at, stop, step := c.int(0), c.int(1), types.Unpack(c.args[2].Wides[c.row])
 		rises, falls := max(step.Months, step.Days, step.Micros) > 0, min(step.Months, step.Days, step.Micros) < 0
 		stride, isShort := step.Length().Int64()
@@ -88,10 +91,13 @@ func instantRangeBuilder(inclusive bool) func(*plan.Expr, memory.Allocator) cell
 		case isShort && rangeLength(at, stop, stride, inclusive) > maxRangeElements:
 			return nil, errLongRange
 		}
-		for fits := rises || falls; fits && (at == stop && inclusive || at != stop && at < stop == rises); at, fits = step.AddTo(at) {
+		for fits := rises || falls; fits && (at == stop && inclusive || at != stop && at < stop == rises); at, fits = zone.Add(at, step) {
 			dst = types.AppendIntItem(dst, at)
 		}
 		return dst, nil
 	}
-	return func(*plan.Expr, memory.Allocator) cellBuilder { return build }
+	return func(call *plan.Expr, _ memory.Allocator) cellBuilder {
+		zone := call.Zone.Remembering()
+		return func(dst []byte, c cell) ([]byte, error) { return build(zone, dst, c) }
+	}
 }

@@ -26,7 +26,7 @@ func timeMakers() []definition {
 	convert := compiled(compileZoneChange, 0)
 	return []definition{
 		{names: "now current_timestamp get_current_timestamp transaction_timestamp", about: "When the statement began. `current_timestamp` needs no brackets, nor do the next three.", example: "now()", traits: volatile},
-		{names: "current_date today", about: "The date of `now()`, in UTC.", example: "current_date", traits: volatile},
+		{names: "current_date today", about: "The date of `now()`.", example: "current_date", traits: volatile},
 		{names: "localtimestamp current_localtimestamp", about: "`now()` as a `TIMESTAMP`.", example: "localtimestamp", traits: volatile},
 		{names: "localtime current_localtime current_time get_current_time", about: "The `TIME` of `now()`.", example: "localtime", traits: volatile},
 		{names: "ago", usage: "interval", about: "`now() - interval`.", example: "ago(INTERVAL 1 DAY)", traits: volatile},
@@ -59,10 +59,11 @@ func timeMakers() []definition {
 
 // AtMoment binds a call whose result depends on the time, given the moment at which its statement began.
 // It returns nil for any other.
-func AtMoment(now time.Time, name string, args []*plan.Expr) (*plan.Expr, error) {
+func AtMoment(now time.Time, zone *types.Zone, name string, args []*plan.Expr) (*plan.Expr, error) {
 	as := func(t types.Type, v int64) *plan.Expr { return plan.Const(t, types.Value{Int: v}) }
 	micros := now.UnixMicro()
-	today := as(types.Date, floorDiv(micros, types.MicrosPerDay))
+	local := micros + zone.Offset(micros)
+	today := as(types.Date, floorDiv(local, types.MicrosPerDay))
 	switch {
 	case len(args) == 1 && name == "age":
 		return Call(name, today, args[0])
@@ -75,9 +76,9 @@ func AtMoment(now time.Time, name string, args []*plan.Expr) (*plan.Expr, error)
 	case sameFunction(name, "today"):
 		return today, nil
 	case sameFunction(name, "localtimestamp"):
-		return as(types.Timestamp, micros), nil
+		return as(types.Timestamp, local), nil
 	case sameFunction(name, "localtime"):
-		return as(types.Time, clockOf(micros)), nil
+		return as(types.Time, clockOf(local)), nil
 	}
 	return nil, nil
 }
@@ -114,9 +115,8 @@ func compileZoneChange(call *plan.Expr, r recipe, _ *textWriter) (Kernel, error)
 	if err != nil {
 		return nil, err
 	}
-	zone.Remember()
-	if call.Type == types.TimestampTZ {
-		return afterFirst(try1(func(v int64) (int64, error) { return instantValue(zone.ToUTC(v)) })), nil
+	if call.Type.ID == types.TimestampTZID {
+		return afterFirst(converting(zone.Remembering().ToUTC)), nil
 	}
-	return afterFirst(try1(func(v int64) (int64, error) { return instantValue(zone.ToLocal(v)) })), nil
+	return afterFirst(converting(zone.Remembering().ToLocal)), nil
 }

@@ -184,10 +184,10 @@ func MayFail(e *plan.Expr) bool {
 // NewKernel returns the kernel of a call or a cast.
 func NewKernel(e *plan.Expr, mem memory.Allocator) Kernel {
 	if !isCall(e) {
-		return castKernel(e, mem)
+		return castKernel(withZonedTypes(e), mem)
 	}
 	_, kernel := resolve(e)
-	return kernel(e, mem)
+	return kernel(withZonedTypes(e), mem)
 }
 
 // takes returns the signature of a function with fixed parameters.

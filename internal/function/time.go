@@ -31,7 +31,7 @@ func timeOperators() []definition {
 			overloads: slices.Concat(
 				commutes(shiftDate(1), date, date, types.Integer),
 				commutes(shiftTimestamp(1), types.Timestamp, types.Timestamp, interval),
-				commutes(shiftZoned(1), types.TimestampTZ, types.TimestampTZ, interval),
+				commutesBy(shiftZoned(1), types.TimestampTZ, types.TimestampTZ, interval),
 				[]overload{typed(addIntervals(1), interval, interval, interval)},
 				commutes(shiftTime(1), types.Time, types.Time, interval),
 				commutes(try2(dateAtTime), types.Timestamp, date, types.Time))},
@@ -39,9 +39,10 @@ func timeOperators() []definition {
 			overloads: []overload{
 				typed(map2(func(a, b int64) int64 { return a - b }), types.BigInt, date, date),
 				typed(shiftDate(-1), date, date, types.Integer),
-				typed(try2(subtractTimestamps), interval, types.TimestampTZ, types.TimestampTZ),
+				typed(try2(subtractTimestamps), interval, types.Timestamp, types.Timestamp),
+				typedBy(subtractZoned, interval, types.TimestampTZ, types.TimestampTZ),
 				typed(shiftTimestamp(-1), types.Timestamp, types.Timestamp, interval),
-				typed(shiftZoned(-1), types.TimestampTZ, types.TimestampTZ, interval),
+				typedBy(shiftZoned(-1), types.TimestampTZ, types.TimestampTZ, interval),
 				typed(addIntervals(-1), interval, interval, interval),
 				typed(shiftTime(-1), types.Time, types.Time, interval),
 				typed(try1(func(v types.Int128) (types.Int128, error) { return intervalValue(signedDuration(v, -1), true) }), interval, interval),
@@ -80,13 +81,18 @@ func wholeUnitsKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 }
 
 // typed is fixed for an operator that is overloaded too widely to guess what a quoted literal means.
-// Only an interval may be written as one.
+// Only an interval may be written as one, and not beside a date, where it might as well mean days.
 func typed(k Kernel, result types.Type, params ...types.Type) overload {
+	return typedBy(stateless(k), result, params...)
+}
+
+func typedBy(k kernelMaker, result types.Type, params ...types.Type) overload {
 	suits := takes(result, params...)
 	return overload{func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		args = slices.Clone(args)
+		hasDate := slices.ContainsFunc(args, func(e *plan.Expr) bool { return e.Type == types.Date })
 		for i, arg := range args {
-			if i < len(params) && isTextLiteral(arg) && params[i] != types.Interval {
+			if i < len(params) && isTextLiteral(arg) && (params[i] != types.Interval || hasDate) {
 				return nil, result, false
 			}
 			if arg.Type == types.TimestampNS {
@@ -94,14 +100,16 @@ func typed(k Kernel, result types.Type, params ...types.Type) overload {
 			}
 		}
 		return suits(args)
-	}, stateless(k)}
+	}, k}
 }
 
 // commutes is typed for both orders of two arguments.
 func commutes(k Kernel, result, left, right types.Type) []overload {
-	mirror := typed(k, result, right, left)
-	mirror.kernel = swapped(mirror.kernel)
-	return []overload{typed(k, result, left, right), mirror}
+	return commutesBy(stateless(k), result, left, right)
+}
+
+func commutesBy(k kernelMaker, result, left, right types.Type) []overload {
+	return []overload{typedBy(k, result, left, right), typedBy(swapped(k), result, right, left)}
 }
 
 // momentType returns the type in which a function takes some dates, timestamps, times or intervals.
@@ -112,11 +120,17 @@ func momentType(args ...*plan.Expr) types.Type {
 	case t == types.Date && slices.ContainsFunc(args, isTextLiteral), // which may have a time of day
 		t == types.TimestampNS, t == types.Null,
 		t == types.Varchar && !slices.ContainsFunc(args, func(e *plan.Expr) bool { return e.Type == t && !e.Literal }):
+		if slices.ContainsFunc(args, func(e *plan.Expr) bool { return isTextLiteral(e) && types.GivesZone(e.Value.Str) }) {
+			return types.TimestampTZ
+		}
 		return types.Timestamp
 	default:
 		return t
 	}
 }
+
+// AreZoned reports whether a function takes some moments as TIMESTAMPTZs.
+func AreZoned(moments ...*plan.Expr) bool { return momentType(moments...) == types.TimestampTZ }
 
 // moment, among the parameters or as the result of onMoments, stands for the type that it chooses.
 var moment = types.Null
@@ -206,17 +220,17 @@ func shifting(sign int64, general Kernel) Kernel {
 	}
 }
 
-// shiftZoned follows DuckDB's calendar for time zones: if any field of the interval is negative, the months go last.
-func shiftZoned(sign int64) Kernel {
-	return shifting(sign, try2(func(micros int64, by types.Int128) (int64, error) {
-		d := signedDuration(by, sign)
-		if min(d.Months, d.Days, d.Micros) >= 0 {
-			return instantValue(d.AddTo(micros))
+func shiftZoned(sign int64) kernelMaker {
+	return func(call *plan.Expr, _ memory.Allocator) Kernel {
+		zone := call.Zone.Remembering()
+		general := try2(func(micros int64, by types.Int128) (int64, error) {
+			return instantValue(zone.Add(micros, signedDuration(by, sign)))
+		})
+		if zone != nil {
+			return general
 		}
-		micros, near := types.Duration{Days: d.Days, Micros: d.Micros}.AddTo(micros)
-		micros, fits := types.Duration{Months: d.Months}.AddTo(micros)
-		return instantValue(micros, near && fits)
-	}))
+		return shifting(sign, general)
+	}
 }
 
 // shiftTime wraps around midnight.
@@ -249,9 +263,13 @@ func dateAtTime(date, clock int64) (int64, error) {
 	return instantValue(types.Timestamp.Instant(date, clock))
 }
 
+func elapsed(start, end int64) (micros int64, fits bool) {
+	difference, _ := types.Wide(end).Sub(types.Wide(start))
+	return difference.Int64()
+}
+
 func subtractTimestamps(a, b int64) (types.Int128, error) {
-	difference, _ := types.Wide(a).Sub(types.Wide(b))
-	micros, fits := difference.Int64()
+	micros, fits := elapsed(b, a)
 	return intervalValue(types.Duration{Days: micros / types.MicrosPerDay, Micros: micros % types.MicrosPerDay},
 		fits && max(a, b, -a, -b) < math.MaxInt64)
 }

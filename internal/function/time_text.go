@@ -39,7 +39,8 @@ func compileStrftime(call *plan.Expr, r recipe, w *textWriter) (Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, most := call.Args[0].Type, format.MaxBytes()
+	t := call.Args[0].Type
+	most := format.MaxBytes(t)
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := out.Strings()
 		for i, v := range args[0].Ints {

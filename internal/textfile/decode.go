@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/bits"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 // A Decoder turns a column's text into values of its type.
 type Decoder struct {
 	Type    types.Type
+	zoned   types.Type // Type in the style's zone
 	reading readings
 	style   *Style
 	// keepsLocalTime ignores an offset from UTC, as a cast to a type without a zone does.
@@ -171,7 +173,11 @@ func (d *Decoder) parseTime(text []byte) (int64, bool) {
 	if !ok || d.keepsLocalTime && m.seen&hasZone != 0 {
 		return 0, false
 	}
-	return m.value(d.Type)
+	v, ok := m.value(d.Type)
+	if zone := d.zoned.Zone(); zone != nil && m.seen&hasZone == 0 {
+		return zone.ToUTC(v)
+	}
+	return v, ok
 }
 
 // parseUsual reads a value of 64 bits, if it is spelled as programs spell it. The text is padded and not empty.
@@ -209,7 +215,7 @@ func (d *Decoder) Decode(text []byte) (types.Value, bool) {
 
 func (d *Decoder) decodeSlowly(text []byte) (types.Value, bool) {
 	if d.Type.Kind() == types.StringKind {
-		return d.Type.Parse(memory.String(text))
+		return cmp.Or(d.zoned, d.Type).Parse(memory.String(text))
 	}
 	if text = trim(text); len(text) == 0 {
 		return types.Value{Null: true}, true
@@ -231,5 +237,5 @@ func (d *Decoder) decodeSlowly(text []byte) (types.Value, bool) {
 			return types.Value{}, false
 		}
 	}
-	return d.Type.Parse(memory.String(text))
+	return d.zoned.Parse(memory.String(text))
 }

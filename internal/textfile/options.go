@@ -168,6 +168,11 @@ func (a *Arguments) Options(limitNames ...string) Options {
 		o.charset, known = charsetNamed(name)
 		a.Require(known, "must be utf-8, utf-16, utf-16be, latin-1, or a code page such as windows-1252 or iso-8859-2")
 	}
+	if a.Text(&name, nil, "timezone") {
+		var err error
+		o.Style.Zone, err = types.LoadZone(name)
+		a.Require(err == nil, "must name a time zone, such as Europe/Paris")
+	}
 	// Every sample is within the whole file, and a file's first bytes tell how it is compressed.
 	a.Int(new(int), -1, 1<<31-1, "sample_size")
 	a.Text(&name, []string{"auto", "auto_detect", "gzip", "zstd", "none", "uncompressed"}, "compression")

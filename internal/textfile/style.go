@@ -15,6 +15,8 @@ type Style struct {
 	// CommaDelimited keeps "1,5" as text unless DecimalMark says otherwise: in such a file it is as likely a list.
 	CommaDelimited              bool
 	DateFormat, TimestampFormat *types.TimeFormat
+	// Zone is that of a TIMESTAMPTZ that gives none.
+	Zone *types.Zone
 
 	shown readings // each by some column that has no other
 }
@@ -83,7 +85,11 @@ func (s *Style) Learn(e *Evidence) {
 // If the column has two meanings, the decoder is for text and the error says how to choose.
 func (s *Style) Detect(e *Evidence) (Decoder, error) {
 	reading, err := s.choose(e, e.open())
-	return Decoder{Type: e.typeFor(reading), reading: reading, style: s}, err
+	t := e.typeFor(reading)
+	if t == types.TimestampNS && e.seen&hasZone != 0 && s.Zone != nil { // it would show UTC's clocks
+		t = types.TimestampTZ
+	}
+	return Decoder{Type: t, zoned: t.In(s.Zone), reading: reading, style: s}, err
 }
 
 // Declare returns the decoder of a column whose type is given.
@@ -107,7 +113,7 @@ func (s *Style) Declare(t types.Type, e *Evidence) (Decoder, error) {
 	if reading == 0 {
 		reading = fallback
 	}
-	return Decoder{Type: t, reading: reading, style: s, keepsLocalTime: reading == yearFirst && t != types.TimestampTZ}, err
+	return Decoder{Type: t, zoned: t.In(s.Zone), reading: reading, style: s, keepsLocalTime: reading == yearFirst && t != types.TimestampTZ}, err
 }
 
 // choose returns one of the open readings, or none for text.

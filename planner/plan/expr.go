@@ -132,6 +132,8 @@ type Expr struct {
 	// Body is the lambda of a Call. It reads no column of the query: its own stand for its parameters and for Args.
 	Body  *Expr
 	Query *Subquery
+	// Zone is the session's, on each call and cast that takes or gives a TIMESTAMPTZ. It is nil for UTC.
+	Zone *types.Zone
 	// Literal marks a string or integer as it was typed, which takes the type of what it meets.
 	Literal bool
 }
@@ -253,7 +255,7 @@ func (e *Expr) Within(columns []Column) bool {
 
 // Bare returns e without the casts that leave its stored value as it is.
 func (e *Expr) Bare() *Expr {
-	for (e.Op == Cast || e.Op == TryCast) && e.Type.Contains(e.Args[0].Type) {
+	for (e.Op == Cast || e.Op == TryCast) && e.Zone == nil && e.Type.Contains(e.Args[0].Type) {
 		e = e.Args[0]
 	}
 	return e

@@ -45,6 +45,8 @@ type Files struct {
 	Options map[string]Option
 	// Describe, if it is not empty, asks for facts about the files instead of their rows.
 	Describe Footer
+	// Zone is that of a TIMESTAMPTZ in text that gives none.
+	Zone *types.Zone
 }
 
 // A Footer names a table of facts from the footers of Parquet files.
