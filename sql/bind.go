@@ -18,6 +18,7 @@ type binder struct {
 	catalog   Catalog
 	session   session
 	ids       *plan.IDs
+	defining  string // the innermost WITH query being bound
 	windowing windowing
 	// result is the query whose rows go straight to the user, if there is one.
 	result ast.QueryNode

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -176,6 +177,8 @@ func (x exprBinder) columnInScope(ref *ast.ColumnRefExpression) (*plan.Expr, err
 		if whole, err := x.column(&ast.ColumnRefExpression{ColumnNames: ref.ColumnNames[:len(ref.ColumnNames)-1]}); err == nil && !x.namesOnlyATable(table) {
 			if e, err := x.field(whole, name); e != nil || err != nil {
 				return e, err
+			} else if x.scope.star(table) == nil {
+				return nil, unknownName(fmt.Sprintf("%q has no field %q, since its type is %s", table, name, whole.Type))
 			}
 		}
 	} else if e := x.keywordCall(name); e != nil {
@@ -183,7 +186,7 @@ func (x exprBinder) columnInScope(ref *ast.ColumnRefExpression) (*plan.Expr, err
 	} else if e, err := x.wholeRow(name); e != nil || err != nil {
 		return e, err
 	}
-	return nil, x.scope.unknown(table, name)
+	return nil, fmt.Errorf("%w%s", x.scope.unknown(table, name), x.quotingAdvice(table, name))
 }
 
 func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {

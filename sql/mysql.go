@@ -3,10 +3,12 @@ package sql
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sqlc-dev/darkwing/ast"
 	"github.com/sqlc-dev/darkwing/token"
@@ -65,6 +67,9 @@ func (s *mysqlScanner) statement() (tokens []token.Token, _ error) {
 		case sqlparser.COMMENT:
 			continue
 		case sqlparser.LEX_ERROR:
+			if rest != "" && rest[0] >= utf8.RuneSelf {
+				return nil, errorAt(s.text, start, errors.New("a name that is not all ASCII needs backticks in this dialect"))
+			}
 			return nil, mysqlSyntaxError(s.text, t)
 		case sqlparser.STRING:
 			t.Kind = token.String

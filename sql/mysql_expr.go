@@ -309,6 +309,17 @@ func (l *lowering) call(tree *sqlparser.FuncExpr) ast.Expr {
 	} else {
 		call = callOf(name, l.arguments(tree.Exprs)...)
 	}
+	switch args := argumentsOf(call); {
+	case name == "date" && len(args) == 1 && !tree.Distinct && tree.Qualifier.IsEmpty():
+		return castTo("DATE", args[0])
+	case name == "count" && len(args) > 1 && tree.Distinct: // of the rows where none is NULL
+		present := &ast.ConjunctionExpression{Type: ast.ConjunctionAnd}
+		for _, arg := range args {
+			present.Operands = append(present.Operands, isTest(arg, sqlparser.IsNotNullStr))
+		}
+		call = callOf(name, callOf("row", args...))
+		call.Filter = present
+	}
 	call.Span, call.Schema, call.Distinct = span, tree.Qualifier.String(), tree.Distinct
 	return call
 }
@@ -321,7 +332,12 @@ func isBareStar(tree sqlparser.SelectExpr) bool {
 func (l *lowering) groupConcat(tree *sqlparser.GroupConcatExpr) ast.Expr {
 	span, _ := l.meet("group_concat")
 	args, separator := l.arguments(tree.Exprs), ","
-	l.refuse(len(args) > 1, "GROUP_CONCAT of several values")
+	l.refuse(len(args) > 1 && tree.Distinct != "", "GROUP_CONCAT of several DISTINCT values")
+	for _, arg := range args[1:] {
+		l.descend()
+		defer l.ascend()
+		args[0] = operatorOf("||", castTo("VARCHAR", args[0]), castTo("VARCHAR", arg))
+	}
 	if tree.Separator != "" { // the parser keeps it as SQL
 		separator = tree.Separator[len(" separator '") : len(tree.Separator)-1]
 	}

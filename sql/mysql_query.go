@@ -3,6 +3,7 @@ package sql
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -137,11 +138,16 @@ func (l *lowering) item(tree sqlparser.SelectExpr) ast.Expr {
 }
 
 func (l *lowering) modifiers(all []ast.ResultModifier, order sqlparser.OrderBy, limit *sqlparser.Limit, lock string) []ast.ResultModifier {
-	if len(order) > 0 {
-		all = append(all, &ast.OrderModifier{Orders: l.order(order)})
+	if terms := l.order(order); len(terms) > 0 {
+		all = append(all, &ast.OrderModifier{Orders: terms})
 	}
 	if limit != nil {
 		modifier := &ast.LimitModifier{LimitType: ast.LimitRowCount, Limit: l.expr(limit.Rowcount)}
+		if count, ok := limit.Rowcount.(*sqlparser.SQLVal); ok && count.Type == sqlparser.IntVal {
+			if _, err := strconv.ParseInt(string(count.Val), 10, 64); err != nil {
+				modifier.Limit = nil // a huge count is MySQL's way to ask for all the rest
+			}
+		}
 		if limit.Offset != nil {
 			modifier.Offset = l.expr(limit.Offset)
 		}
@@ -153,6 +159,9 @@ func (l *lowering) modifiers(all []ast.ResultModifier, order sqlparser.OrderBy, 
 
 func (l *lowering) order(terms sqlparser.OrderBy) (nodes []ast.OrderByNode) {
 	for _, term := range terms {
+		if _, isNull := term.Expr.(*sqlparser.NullVal); isNull { // MySQL's way to ask for no order
+			continue
+		}
 		node := ast.OrderByNode{Type: ast.OrderDefault, NullOrder: ast.NullOrderDefault, Expression: l.expr(term.Expr)}
 		if term.Direction == sqlparser.DescScr {
 			node.Type = ast.OrderDescending

@@ -195,7 +195,8 @@ func (x exprBinder) starColumns(star *ast.StarExpression) ([]entry, *regexp.Rege
 	}
 	for _, name := range excluded {
 		if !slices.ContainsFunc(entries, named(name.Path)) {
-			return nil, nil, x.errorf("column %q of EXCLUDE is not among those of the star", strings.Join(name.Path, "."))
+			path := strings.Join(name.Path, ".")
+			return nil, nil, x.errorf("column %q of EXCLUDE is not among those of the star%s", path, columnChoices(path, entries))
 		}
 		entries = slices.DeleteFunc(entries, named(name.Path))
 	}

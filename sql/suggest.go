@@ -8,6 +8,7 @@ import (
 	"github.com/sqlc-dev/darkwing/token"
 
 	"github.com/shufsql/shufsql/internal/function"
+	"github.com/shufsql/shufsql/types"
 )
 
 // choices helps with a name that is not among some names.
@@ -67,6 +68,35 @@ func slipsBetween(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+func columnChoices(name string, entries []entry) string {
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.name
+	}
+	return choices(name, "columns", names)
+}
+
+// tableAdvice helps with an unknown table.
+func (b *binder) tableAdvice(name string) string {
+	if strings.EqualFold(name, b.defining) {
+		return "; a query that reads itself needs WITH RECURSIVE, and a UNION"
+	}
+	return choices(name, "tables", b.catalog.Names())
+}
+
+// quotingAdvice helps with an unknown column that may be meant as text.
+func (b *binder) quotingAdvice(table, name string) string {
+	_, isUnit := types.DurationUnit(name)
+	switch before := strings.TrimRight(b.text[:b.position], " \t\r\n"); {
+	case table != "":
+	case strings.HasPrefix(b.text[b.position:], `"`):
+		return "; double quotes are for names, and single quotes for text"
+	case isUnit && len(name) >= len("day") && strings.HasSuffix(before, "("):
+		return fmt.Sprintf("; a part of a date is text, as in '%s'", name)
+	}
+	return ""
 }
 
 // functionAdvice helps with an unknown function: by our spelling of one of Spark's or MySQL's, or the nearest name.
@@ -146,5 +176,27 @@ func syntaxAdvice(tokens []token.Token, offset int) string {
 			}
 		}
 	}
+	// If the text ends too soon, the error is at its last word.
+	if at >= 0 && (endsInBareJoin(tokens[:at]) && isAmong(tokens[at], "; ) , WHERE GROUP ORDER LIMIT HAVING QUALIFY UNION") ||
+		endsInBareJoin(tokens[:at+1]) && (at+1 == len(tokens) || tokens[at+1].Text == "")) {
+		return "; a JOIN needs ON or USING, unless it is a CROSS JOIN"
+	}
 	return ""
+}
+
+func isAmong(t token.Token, words string) bool {
+	return slices.Contains(strings.Fields(words), strings.ToUpper(t.Text))
+}
+
+// endsInBareJoin reports whether some tokens end in JOIN and a table, with or without an alias.
+func endsInBareJoin(tokens []token.Token) bool {
+	const longest = 4 // JOIN t AS x
+	for at := len(tokens) - 2; at > 0 && at >= len(tokens)-longest; at-- {
+		if isAmong(tokens[at+1], "ON USING (") {
+			break
+		} else if isAmong(tokens[at], "JOIN") {
+			return !isAmong(tokens[at-1], "CROSS NATURAL POSITIONAL")
+		}
+	}
+	return false
 }

@@ -42,7 +42,7 @@ func (b *binder) storedTable(name string) (plan.Node, string, error) {
 	table, err := b.catalog.Named(name)
 	if table == nil && err == nil {
 		if !strings.HasPrefix(b.text[b.position:], "'") && !strings.ContainsAny(name, `./\*`) {
-			return nil, "", b.errorf("unknown table %q%s", name, choices(name, "tables", b.catalog.Names()))
+			return nil, "", b.errorf("unknown table %q%s", name, b.tableAdvice(name))
 		}
 		table, err = b.openFiles(plan.Files{Paths: []string{name}})
 		if schema, _, _ := strings.Cut(name, "."); errors.Is(err, fs.ErrNotExist) && slices.Contains([]string{"main", "temp", "information_schema"}, strings.ToLower(schema)) {

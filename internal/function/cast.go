@@ -183,7 +183,16 @@ func conversionError(from types.Type, v types.Value, to types.Type) error {
 	if to == types.JSON {
 		return fmt.Errorf("%s is not JSON, or nests over %d deep; json_valid finds such rows", quote(v.Str), types.MaxJSONDepth)
 	}
-	return fmt.Errorf("cannot convert %s to %s", quote(from.Format(v)), to)
+	var advice string
+	switch {
+	case from.IsNumeric() && to.IsNumeric():
+		advice = "; it is out of range"
+	case from == types.Varchar && to.IsInstant():
+		advice = "; a date is written YYYY-MM-DD, and strptime reads other formats"
+	case from == types.Varchar:
+		advice = "; TRY_CAST gives NULL for such text"
+	}
+	return fmt.Errorf("cannot convert %s to %s%s", quote(from.Format(v)), to, advice)
 }
 
 // quote shows the start of a user's value in a message.

@@ -108,6 +108,9 @@ func partNamed(spelling string) string {
 }
 
 func noSuchPart(call *plan.Expr, spelling string) error {
+	if partNamed(spelling) == "" {
+		return fmt.Errorf("%s has no part %s; the usual parts are year, quarter, month, week, day, hour, minute and second", call.Name, quote(spelling))
+	}
 	return fmt.Errorf("%s has no part %s for a %s", call.Name, quote(spelling), call.Args[1].Type)
 }
 

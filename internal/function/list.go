@@ -199,11 +199,17 @@ func listLengthKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 	}
 }
 
-func elementKernel(call *plan.Expr, _ memory.Allocator) Kernel {
+func elementKernel(call *plan.Expr, mem memory.Allocator) Kernel {
 	t := call.Args[0].Type
-	return func(out *vector.Vector, args []*vector.Vector) error {
+	index, sizesVary := listIndex{mem: mem, t: t}, call.Type.FixedItemBytes() == 0
+	return func(out *vector.Vector, args []*vector.Vector) (err error) {
 		for row, list := range args[0].Strings() {
 			position := args[1].Ints[row]
+			if sizesVary && len(list) >= leastIndexedBytes {
+				if list, position, err = index.narrow(list, position); err != nil {
+					return err
+				}
+			}
 			if position < 0 {
 				position += int64(t.Length(list)) + 1
 			}

@@ -56,6 +56,9 @@ func compileRegexp(pattern, options, extra string, whole bool) (*regex.Regexp, e
 	}
 	re, err := regex.Compile(pattern, flags, whole)
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		if slices.ContainsFunc([]string{"(?=", "(?!", "(?<=", "(?<!"}, func(start string) bool { return strings.HasPrefix(fault.Expr, start) }) {
+			return nil, fmt.Errorf("bad regular expression: there is no lookahead or lookbehind: %s; match that text too, and extract a group", quote(fault.Expr))
+		}
 		return nil, fmt.Errorf("bad regular expression: %s: %s", fault.Code, quote(fault.Expr))
 	}
 	return re, err
