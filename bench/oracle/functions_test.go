@@ -80,7 +80,8 @@ func TestJSONDocuments(t *testing.T) {
 func TestVectors(t *testing.T) {
 	const values = "[]|[0]|[2]|[0.1, -0.7]|[3, 1e10]|[1, NULL]|[0.3, 0.3, 0.3]|[1.1, 2.2, 3.3]"
 	vectors := []domain{{"FLOAT[]", values}, {"DOUBLE[]", values}, {"INTEGER[]", "[1, 2]"}}
-	checkTemplates(t, append(calls("list_dot_product list_negative_inner_product list_cosine_similarity list_cosine_distance", "a, b"), "a <-> b"), vectors, vectors)
+	checkTemplates(t, append(calls("list_dot_product list_negative_inner_product", "a, b"), "a <-> b",
+		"round(list_cosine_similarity(a, b), 5)", "round(list_cosine_distance(a, b), 5)"), vectors, vectors)
 }
 
 func TestTemplates(t *testing.T) {

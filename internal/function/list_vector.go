@@ -53,10 +53,18 @@ func takesFloatVectors(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 	return params, elem, ok && len(args) == 2 && elem == types.Float
 }
 
-// measureKernel rounds each step to F, as DuckDB does.
+// cosineOf takes one root where it can, so that a vector's cosine with itself is exactly 1.
+func cosineOf(xy, xx, yy float64) float64 {
+	lengths := math.Sqrt(xx * yy)
+	if lengths < 1e-150 || math.IsInf(lengths, 0) {
+		lengths = math.Sqrt(xx) * math.Sqrt(yy)
+	}
+	return max(-1, min(xy/lengths, 1))
+}
+
+// measureKernel sums in F, as DuckDB does.
 func measureKernel[F float32 | float64](call *plan.Expr, m vectorMeasure) Kernel {
 	element := func(items string) F { return F(math.Float64frombits(uint64(types.FloatItem(items)))) }
-	root := func(square F) F { return F(math.Sqrt(float64(square))) }
 	return eachCell(func(c cell) error {
 		a, b := c.str(0), c.str(1)
 		if len(a) != len(b) {
@@ -72,13 +80,13 @@ func measureKernel[F float32 | float64](call *plan.Expr, m vectorMeasure) Kernel
 			x, y := element(a), element(b)
 			xy, xx, yy, gaps = xy+F(x*y), xx+F(x*x), yy+F(y*y), gaps+F((x-y)*(x-y))
 		}
-		switch cosine := max(-1, min(xy/(root(xx)*root(yy)), 1)); m {
+		switch cosine := F(cosineOf(float64(xy), float64(xx), float64(yy))); m {
 		case dotProduct:
 			result = xy
 		case negativeDotProduct:
 			result = -xy
 		case euclideanDistance:
-			result = root(gaps)
+			result = F(math.Sqrt(float64(gaps)))
 		case cosineSimilarity:
 			result = cosine
 		case cosineDistance:

@@ -3,6 +3,7 @@ package function
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -16,21 +17,52 @@ const Mean = "Mean"
 func numberFunctions() family {
 	return family{"Numbers", append([]definition{
 		{names: "+ add", usage: "a + b", about: "The sum. Integers and decimals fail on overflow.", example: "1 + 0.5",
-			overloads: []overload{addition.overload(), signChange(0, 0)}},
+			rewrite: quotedOperand("+"), overloads: []overload{addition.overload(), signChange(0, 0)}},
 		{names: "- subtract", usage: "a - b", about: "The difference, or with one operand its negation.", example: "1 - 0.05",
-			overloads: []overload{subtraction.overload(), signChange(-1, -1)}},
-		{names: "* multiply", usage: "a * b", about: "The product.", example: "1.10 * 2.5", overloads: []overload{multiplication.overload()}},
+			rewrite: quotedOperand("-"), overloads: []overload{subtraction.overload(), signChange(-1, -1)}},
+		{names: "* multiply", usage: "a * b", about: "The product.", example: "1.10 * 2.5", rewrite: quotedOperand("*"), overloads: []overload{multiplication.overload()}},
 		{names: "/", usage: "a / b", about: "The quotient, as a floating-point number.", example: "7 / 2", overloads: []overload{division.overload()}},
-		{names: "// divide", usage: "a // b", about: "The quotient of integers, rounded toward zero.", example: "-7 // 2", overloads: []overload{integerDivision.overload()}},
-		{names: "% mod", usage: "a % b", about: "The remainder, with the sign of `a`.", example: "-7 % 2", overloads: []overload{modulo.overload()}},
+		{names: "// divide", usage: "a // b", about: "The quotient of integers, rounded toward zero.", example: "-7 // 2", rewrite: quotedOperand("//"), overloads: []overload{integerDivision.overload()}},
+		{names: "% mod", usage: "a % b", about: "The remainder, with the sign of `a`.", example: "-7 % 2", rewrite: quotedOperand("%"), overloads: []overload{modulo.overload()}},
 		{names: "abs @", usage: "x", about: "The absolute value.", example: "abs(-1.5)", overloads: []overload{signChange(-1, 0)}},
 		{names: "sign", usage: "x", about: "-1, 0 or 1.", example: "sign(-1.5)", traits: neverFails, overloads: []overload{
-			fixed(map1(func(v int64) int64 { return truth(v > 0) - truth(v < 0) }), types.TinyInt, types.BigInt),
+			{unquoted(takes(types.TinyInt, types.BigInt)), stateless(map1(func(v int64) int64 { return truth(v > 0) - truth(v < 0) }))},
 			fixed(map1(func(f float64) int64 { return truth(f > 0) - truth(f < 0) }), types.TinyInt, types.Double),
 		}},
 		{names: interpolateName, overloads: []overload{interpolation}},
 		{names: Mean, traits: neverFails, overloads: []overload{{meanSignature, meanKernel}}},
 	}, roundingFunctions()...)}
+}
+
+// quotedOperand keeps a quoted number, which is what a parameter on the command line is, from being rounded
+// to the type of the other operand. Beside a decimal it is a DOUBLE, as in DuckDB.
+func quotedOperand(operator string) func([]*plan.Expr) (*plan.Expr, error) {
+	return func(args []*plan.Expr) (*plan.Expr, error) {
+		at := slices.IndexFunc(args, isTextLiteral)
+		if at < 0 || len(args) > 2 {
+			return nil, nil
+		}
+		text, other := args[at].Value.Str, args[len(args)-1-at].Type
+		number, isNumber := types.Double.Parse(text)
+		switch {
+		case len(args) == 1 || other.ID == types.DecimalID:
+			var c Calls
+			args = slices.Clone(args)
+			args[at] = c.Cast(args[at], types.Double)
+			return c.Result(c.Of(operator, args...))
+		case other.IsInteger() && isNumber && number.Float() != math.Trunc(number.Float()):
+			return nil, fmt.Errorf("the text %s would be rounded to %s; cast it to DOUBLE or DECIMAL", quote(text), other)
+		}
+		return nil, nil
+	}
+}
+
+// unquoted makes a signature of integers leave quoted numbers to a later one, which keeps their fractions.
+func unquoted(s signature) signature {
+	return func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+		params, result, ok := s(args)
+		return params, result, ok && !slices.ContainsFunc(args, isTextLiteral)
+	}
 }
 
 // numberType returns the type in which a function of one number takes its first argument.

@@ -22,12 +22,26 @@ const (
 
 func roundingFunctions() []definition {
 	return []definition{
-		{names: "round", usage: "x[, places]", about: "Rounds halves away from zero. Negative places round to tens, hundreds and so on.", example: "round(2.345, 2)", traits: typedByValue, overloads: halfAway.overloads()},
-		{names: "round_even roundbankers", usage: "x, places", about: "Rounds halves to the even neighbour.", example: "round_even(2.345, 2)", traits: typedByValue, overloads: halfEven.overloads()},
-		{names: "trunc", usage: "x[, places]", about: "Rounds toward zero.", example: "trunc(-2.7)", traits: neverFails | typedByValue, overloads: towardZero.overloads()},
+		{names: "round", usage: "x[, places]", about: "Rounds halves away from zero. Negative places round to tens, hundreds and so on.", example: "round(2.345, 2)", traits: typedByValue, rewrite: quotedPlaces("round"), overloads: halfAway.overloads()},
+		{names: "round_even roundbankers", usage: "x, places", about: "Rounds halves to the even neighbour.", example: "round_even(2.345, 2)", traits: typedByValue, rewrite: quotedPlaces("round_even"), overloads: halfEven.overloads()},
+		{names: "trunc", usage: "x[, places]", about: "Rounds toward zero.", example: "trunc(-2.7)", traits: neverFails | typedByValue, rewrite: quotedPlaces("trunc"), overloads: towardZero.overloads()},
 		{names: "floor", usage: "x", about: "Rounds down.", example: "floor(-2.3)", traits: neverFails, overloads: downward.overloads()},
 		{names: "ceil ceiling", usage: "x", about: "Rounds up.", example: "ceil(2.3)", traits: neverFails, overloads: upward.overloads()},
 	}
+}
+
+// quotedPlaces reads places that are given as text, since they decide the type of the result.
+func quotedPlaces(name string) func([]*plan.Expr) (*plan.Expr, error) {
+	return macro(2, func(args []*plan.Expr) (*plan.Expr, error) {
+		if !isTextLiteral(args[1]) {
+			return nil, nil
+		}
+		places, ok := types.Integer.Parse(args[1].Value.Str)
+		if !ok {
+			return nil, conversionError(types.Varchar, args[1].Value, types.Integer)
+		}
+		return Call(name, args[0], plan.Const(types.Integer, places))
+	})
 }
 
 func (r rounding) overloads() []overload { return []overload{{r.signature, r.kernel}} }

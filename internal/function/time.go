@@ -52,14 +52,14 @@ func timeOperators() []definition {
 				return intervalValue(types.Unpack(v).Scale(factor))
 			}), interval, interval, types.Double)},
 		{names: "/", usage: "interval / x", about: "A fraction of an interval.", example: "INTERVAL 1 HOUR / 4",
-			overloads: []overload{typed(try2(func(v types.Int128, divisor float64) (types.Int128, error) {
+			overloads: []overload{fixed(try2(func(v types.Int128, divisor float64) (types.Int128, error) {
 				return intervalValue(types.Unpack(v).Scale(1 / divisor))
 			}), interval, interval, types.Double)}},
 		{names: intervalLength, traits: neverFails, overloads: only(map1(func(v types.Int128) types.Int128 { return types.Unpack(v).Length() }), types.HugeInt, interval)},
 	}
 	const units = "to_days to_microseconds to_milliseconds to_seconds to_minutes to_hours to_weeks to_months to_quarters to_years to_decades to_centuries to_millennia"
 	return append(definitions, definition{names: units, usage: "n", about: "An interval of so many units. Also `INTERVAL (n) DAY`.", example: "to_days(3)",
-		overloads: []overload{{takes(interval, types.BigInt), wholeUnitsKernel}, {takes(interval, types.Double), unitsKernel}}})
+		overloads: []overload{{unquoted(takes(interval, types.BigInt)), wholeUnitsKernel}, {takes(interval, types.Double), unitsKernel}}})
 }
 
 func unitOf(call *plan.Expr) types.Duration {

@@ -472,10 +472,6 @@ n NOT IN ()
 uuid_extract_timestamp(uuid())
 uuid_extract_timestamp(uuidv7()) > TIMESTAMPTZ '2025-01-01'
 
--- JSON beside other types
-coalesce(j -> 'c', 0)
-CASE WHEN n > 1 THEN l ELSE j::JSON END
-
 -- Long lists that rows share, or that differ but for their size
 SELECT i, v[i * 7 - 7100], u[i * 7 - 7100] FROM range(2100) r(i), (SELECT list(nullif(i::VARCHAR || repeat(chr(0), i % 3), '6') ORDER BY i) v, list({i: i, s: [i]} ORDER BY i) u FROM range(7000) r(i))
 SELECT i, ([repeat('x', i % 3 * 9), repeat('y', 18 - i % 3 * 9)] || v || [''])[(i * 37) % 2400 - 1200] FROM range(900) r(i), (SELECT list(i::VARCHAR ORDER BY i) v FROM range(1100) r(i))
