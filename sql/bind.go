@@ -18,7 +18,6 @@ type binder struct {
 	catalog   Catalog
 	session   session
 	ids       *plan.IDs
-	defining  string // the innermost WITH query being bound
 	windowing windowing
 	// result is the query whose rows go straight to the user, if there is one.
 	result ast.QueryNode
@@ -37,6 +36,7 @@ type place struct {
 	// position is that of the innermost node being bound that has one.
 	position  int
 	ctes      *cte
+	defining  string     // the innermost WITH query being bound
 	expansion *expansion // or nil outside macros
 	route     int        // the number of the last route taken, or zero
 }

@@ -89,9 +89,10 @@ func (b *binder) tableAdvice(name string) string {
 // quotingAdvice helps with an unknown column that may be meant as text.
 func (b *binder) quotingAdvice(table, name string) string {
 	_, isUnit := types.DurationUnit(name)
-	switch before := strings.TrimRight(b.text[:b.position], " \t\r\n"); {
+	at := min(b.position, len(b.text))
+	switch before := strings.TrimRight(b.text[:at], " \t\r\n"); {
 	case table != "":
-	case strings.HasPrefix(b.text[b.position:], `"`):
+	case strings.HasPrefix(b.text[at:], `"`):
 		return "; double quotes are for names, and single quotes for text"
 	case isUnit && len(name) >= len("day") && strings.HasSuffix(before, "("):
 		return fmt.Sprintf("; a part of a date is text, as in '%s'", name)

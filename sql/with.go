@@ -53,7 +53,6 @@ func (b *binder) use(c *cte) (plan.Node, error) {
 		return b.ids.Renamed(c.rows), nil
 	}
 	defer b.visit(c.at)()
-	defer func(outer string) { b.defining = outer }(b.defining)
 	b.defining = c.name
 	node, err := b.query(c.tree.Query, c.outer)
 	if err != nil {
