@@ -107,7 +107,7 @@ func (x *execution) end(err error) error {
 
 // bind binds a statement, and first runs the queries that find the values of its PIVOTs.
 func (x *execution) bind(statement sql.Statement, arguments sql.Arguments) (command sql.Command, err error) {
-	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Function: x.function, Inquiries: sql.Inquiries{}, Zone: x.settings.zone}
+	session := sql.Session{Defined: x.names.defined, Arguments: arguments, Variables: x.settings.variables, Function: x.function, Inquiries: sql.Inquiries{}, Zone: x.settings.zone}
 	for err == nil {
 		err = x.names.settle(func() (plan.Node, *plan.IDs, error) {
 			if command, err = session.Bind(statement, x.names); err != nil || sql.QueryOf(command) == nil {
@@ -148,6 +148,8 @@ func (x *execution) perform(command sql.Command) error {
 		return x.session.setBySQL(command.Key, command.Value)
 	case *sql.Reset:
 		return x.session.resetBySQL(command.Key)
+	case *sql.SetVariable:
+		return x.setVariable(command)
 	case *sql.Create:
 		return x.create(command)
 	case *sql.Insert:

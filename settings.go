@@ -14,6 +14,7 @@ import (
 
 	"github.com/shufsql/shufsql/aqe"
 	"github.com/shufsql/shufsql/exchange"
+	"github.com/shufsql/shufsql/sql"
 	"github.com/shufsql/shufsql/types"
 	"github.com/shufsql/shufsql/vector"
 )
@@ -30,6 +31,7 @@ type settings struct {
 	maxSpillBytes                      int64
 	seed                               uint64
 	zone                               *types.Zone
+	variables                          sql.Arguments
 }
 
 // A setting is one field of the settings.
@@ -68,6 +70,7 @@ var settingsByKey = sync.OnceValue(func() map[string]setting {
 	}
 	// DuckDB's scripts often give up the order of rows to save memory. Here the limit holds either way.
 	byKey["preserve_insertion_order"] = field(func(*settings) *bool { return new(bool) }, isOn)
+	byKey["enable_progress_bar"] = byKey["preserve_insertion_order"]
 	for i, rule := range aqe.Rules {
 		byKey["aqe_"+string(rule)+"_enabled"] = field(func(s *settings) *bool { return &s.disabledRules[i] }, isOff)
 	}

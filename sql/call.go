@@ -36,6 +36,9 @@ func (x exprBinder) call(tree *ast.FunctionExpression) (*plan.Expr, error) {
 	if isAggregate(name) {
 		return x.aggregateCall(name, tree)
 	}
+	if name == "getvariable" {
+		return x.variable(name, tree.Arguments)
+	}
 	if e, handled, err := x.nestedCall(name, tree); handled {
 		return e, err
 	}

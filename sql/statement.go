@@ -54,6 +54,8 @@ func QueryOf(command Command) *Query {
 		return command.Query
 	case *Copy:
 		return command.Query
+	case *SetVariable:
+		return command.Query
 	case *Create:
 		return command.Query
 	}
@@ -65,6 +67,8 @@ type Session struct {
 	// Defined returns what CREATE has given a name, in any case, among the kinds that share this one's keys. It may return nil.
 	Defined   func(kind Kind, name string) Definition
 	Arguments Arguments
+	// Variables are what SET VARIABLE has set.
+	Variables Arguments
 	// Function returns the host's function with a lower-case name, or nil.
 	Function func(name string) *function.Host
 	// Inquiries, unless it is nil, lets Bind return an Inquiry. It serves one statement.
@@ -133,7 +137,10 @@ func (b *binder) statement(tree ast.Stmt) (Command, error) {
 	case *ast.SetStatement:
 		return b.set(tree)
 	case *ast.ResetStatement:
-		return &Reset{tree.Name}, b.refuse(feature{tree.Scope == ast.SetScopeVariable, "RESET VARIABLE"})
+		if tree.Scope == ast.SetScopeVariable {
+			return &SetVariable{Name: strings.ToLower(tree.Name)}, nil
+		}
+		return &Reset{tree.Name}, nil
 	case *ast.InsertStatement:
 		return b.insert(tree)
 	case *ast.CopyStatement:
@@ -176,7 +183,7 @@ func (b *binder) explain(tree *ast.ExplainStatement) (Command, error) {
 
 func (b *binder) set(tree *ast.SetStatement) (Command, error) {
 	if tree.Scope == ast.SetScopeVariable {
-		return nil, b.unsupported("SET VARIABLE")
+		return b.setVariable(tree.Name, tree.Value)
 	}
 	if word, ok := tree.Value.(*ast.ColumnRefExpression); ok {
 		return &Set{tree.Name, strings.Join(word.ColumnNames, ".")}, nil

@@ -46,6 +46,7 @@ func otherFunctions() family {
 			overloads: only(uuidKernel(func() uint64 { return uint64(time.Now().UnixMilli())<<16 | 0x7000 | rand.Uint64N(0x1000) }), types.UUID)},
 		{names: "uuid_extract_timestamp", usage: "uuid", about: "That time.", example: "uuid_extract_timestamp('019482e4-1441-7aad-8127-eec99573b0a0')",
 			overloads: []overload{rowwise(uuidTime, types.TimestampTZ, types.UUID)}},
+		{names: "getvariable", usage: "name", about: "What [`SET VARIABLE`](statements.md) has given a constant name, or NULL.", example: "getvariable('unset')"},
 		{names: "version", about: "The version of shufsql.", example: "version() <> ''",
 			rewrite: macro(0, func([]*plan.Expr) (*plan.Expr, error) { return textConstant(version.String()), nil })},
 	}}
