@@ -48,7 +48,7 @@ func locationNamed(name string) *time.Location {
 // icuAliases are places, not fixed offsets: PST keeps summer time, and BST is in Bangladesh.
 const icuAliases = " ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo" +
 	" AST=America/Anchorage BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Maputo CNT=America/St_Johns CST=America/Chicago" +
-	" CTT=Asia/Shanghai EAT=Africa/Nairobi ECT=Europe/Paris IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo" +
+	" CTT=Asia/Shanghai EAT=Africa/Nairobi ECT=Europe/Paris IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo" + //nolint:misspell // ECT is a zone
 	" MIT=Pacific/Apia NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi PNT=America/Phoenix PRT=America/Puerto_Rico" +
 	" PST=America/Los_Angeles SST=Pacific/Guadalcanal VST=Asia/Ho_Chi_Minh"
 
