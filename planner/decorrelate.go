@@ -47,7 +47,7 @@ func (d *decorrelator) lift(n plan.Node) lifted {
 	}
 	switch n := n.(type) {
 	case *plan.Filter:
-		return d.where(d.lift(n.Input), n.Conditions)
+		return d.liftFilter(n)
 	case *plan.Project:
 		l, names := d.bind(d.lift(n.Input), d.outerIn(n.Exprs...))
 		output, exprs := d.carrying(l, n.Output, names.inAll(n.Exprs))
@@ -87,6 +87,24 @@ func (d *decorrelator) carrying(l lifted, output []plan.Column, exprs []*plan.Ex
 	return slices.Concat(output, more), slices.Concat(exprs, plan.Refs(more))
 }
 
+// liftFilter first moves equalities onto the left side of a join, which may have to meet the outer rows' values.
+func (d *decorrelator) liftFilter(n *plan.Filter) lifted {
+	j, ok := n.Input.(*plan.Join)
+	if !ok || j.Kind.RightLeftover() != plan.NoRows {
+		return d.where(d.lift(n.Input), n.Conditions)
+	}
+	keys, rest := split(distinctConjuncts(n.Conditions), func(e *plan.Expr) bool {
+		return d.isKey(e) && e.Within(slices.Concat(d.columns, j.Left.Columns())) && len(d.outerIn(e)) > 0 && !mayFail(e)
+	})
+	return d.where(d.lift(j.With(plan.Where(j.Left, keys...), j.Right)), rest)
+}
+
+// isKey reports whether e equates an outer value with one that depends on the inner row.
+func (d *decorrelator) isKey(e *plan.Expr) bool {
+	_, inner, ok := d.sides(e)
+	return ok && len(d.innerIn(inner)) > 0
+}
+
 // where filters l. A condition that holds a subquery, or is volatile, must be tested where it stands.
 func (d *decorrelator) where(l lifted, conditions []*plan.Expr) lifted {
 	correlated, own := split(distinctConjuncts(conditions), func(e *plan.Expr) bool { return len(d.outerIn(e)) > 0 })
@@ -113,32 +131,46 @@ func (d *decorrelator) bind(l lifted, outer []plan.Column) (lifted, substitution
 	}
 	names, extended, rest := substitution{}, plan.Extend(l.node, d.p.ids), slices.Clone(l.pending)
 	var links []*plan.Expr
-	var unequated []plan.Column
 	for _, c := range outer {
-		at := slices.IndexFunc(rest, func(e *plan.Expr) bool {
-			value, _, ok := d.sides(e)
-			return ok && value.Same(c.Ref())
-		})
+		at := d.equating(rest, c)
 		if at < 0 {
-			unequated = append(unequated, c)
-			continue
+			return d.bindByDomain(l, outer)
 		}
 		_, inner, _ := d.sides(rest[at])
 		names[c.ID] = extended.Column(inner).Ref()
 		links = append(links, plan.Test(rest[at].Op, c.Ref(), names[c.ID]))
 		rest = slices.Delete(rest, at, at+1)
 	}
-	node := extended.Node()
-	if len(unequated) > 0 {
-		domain := d.domain(unequated)
-		for i, c := range unequated {
-			names[c.ID] = domain.Output[i].Ref()
-			links = append(links, plan.Test(plan.NotDistinct, c.Ref(), names[c.ID]))
+	return d.settle(extended.Node(), links, names.inAll(rest)), names
+}
+
+// equating returns the position of a condition that equates an outer column with an inner value, or -1.
+func (d *decorrelator) equating(conditions []*plan.Expr, c plan.Column) int {
+	return slices.IndexFunc(conditions, func(e *plan.Expr) bool {
+		value, _, ok := d.sides(e)
+		return ok && value.Same(c.Ref())
+	})
+}
+
+// bindByDomain is bind by a join with the outer rows' values. It binds the columns of the pending equalities too,
+// since those are that join's keys: without them, every row would meet every value.
+func (d *decorrelator) bindByDomain(l lifted, outer []plan.Column) (lifted, substitution) {
+	keys, _ := split(l.pending, d.isKey)
+	outer = d.outerIn(append(plan.Refs(outer), keys...)...)
+	domain := d.domain(outer)
+	names, links := renaming(outer, domain.Output), alike(plan.Refs(outer), plan.Refs(domain.Output))
+	for i, c := range outer {
+		if at := d.equating(keys, c); at >= 0 {
+			links[i].Op = keys[at].Op // plain equality is the quicker key, where NULL has no rows
 		}
-		node = plan.NewJoin(plan.InnerJoin, node, domain, nil)
 	}
-	pending, settled := split(names.inAll(rest), func(e *plan.Expr) bool { return len(d.outerIn(e)) > 0 })
-	return lifted{plan.Where(node, settled...), append(links, pending...)}, names
+	return d.settle(plan.NewJoin(plan.InnerJoin, l.node, domain, nil), links, names.inAll(l.pending)), names
+}
+
+// settle tests the conditions that no longer read the outer row.
+func (d *decorrelator) settle(n plan.Node, links, conditions []*plan.Expr) lifted {
+	pending, settled := split(conditions, func(e *plan.Expr) bool { return len(d.outerIn(e)) > 0 })
+	return lifted{plan.Where(n, settled...), append(links, pending...)}
 }
 
 // domain returns the distinct values of some outer columns.

@@ -95,7 +95,7 @@ func isNeverTrue(e *plan.Expr) bool { return isConstant(e) && e.Value.Int == 0 }
 
 func distinctConjuncts(lists ...[]*plan.Expr) (conjuncts []*plan.Expr) {
 	for _, e := range plan.Test(plan.And, slices.Concat(lists...)...).Conjuncts() {
-		if !slices.ContainsFunc(conjuncts, e.Same) || e.Any(isVolatile) {
+		if e = nullSafe(e); !slices.ContainsFunc(conjuncts, e.Same) || e.Any(isVolatile) {
 			conjuncts = append(conjuncts, e)
 		}
 	}
@@ -116,7 +116,10 @@ func split[T any](items []T, test func(T) bool) (passed, failed []T) {
 func pushThroughJoin(j plan.Join, where []*plan.Expr) plan.Node {
 	leftColumns, rightColumns := j.Left.Columns(), j.Right.Columns()
 	j.Kind = narrowOuterJoin(j.Kind, where, leftColumns, rightColumns)
-	on := distinctConjuncts(j.Conditions)
+	on, late := distinctConjuncts(j.Conditions), []*plan.Expr(nil)
+	if j.Kind == plan.InnerJoin || !j.Kind.EmitsPairs() {
+		where, late = deferParsing(where)
+	}
 	if j.Kind == plan.InnerJoin {
 		on, where = distinctConjuncts(on, where), nil
 	}
@@ -144,7 +147,7 @@ func pushThroughJoin(j plan.Join, where []*plan.Expr) plan.Node {
 		right = append(right, toRight...)
 	}
 	j.Left, j.Right, j.Conditions = pushFilters(j.Left, distinctConjuncts(left)), pushFilters(j.Right, distinctConjuncts(right)), on
-	return plan.Where(&j, where...)
+	return plan.Where(&j, append(where, late...)...)
 }
 
 // takeWithin separates the conditions on the given columns alone. From an OR that names others

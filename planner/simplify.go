@@ -111,5 +111,24 @@ func factor(alternatives []*plan.Expr) *plan.Expr {
 	return simplifyConnective(plan.Test(plan.And, append(shared, simplifyConnective(rest))...))
 }
 
+// nullSafe rewrites the condition a = b OR a IS NULL AND b IS NULL as IS NOT DISTINCT FROM, which can be a join's key.
+func nullSafe(e *plan.Expr) *plan.Expr {
+	// A cast is NULL when its argument is.
+	tests := func(test, operand *plan.Expr) bool {
+		return test.Op == plan.IsNull && (test.Args[0].Same(operand) || operand.Op == plan.Cast && test.Args[0].Same(operand.Args[0]))
+	}
+	for side := 0; side < 2 && e.Op == plan.Or && len(e.Args) == 2; side++ {
+		equal, nulls := e.Args[side], e.Args[1-side]
+		if equal.Op != plan.Equal || nulls.Op != plan.And || len(nulls.Args) != 2 || e.Any(isVolatile) {
+			continue
+		}
+		a, b, first, second := equal.Args[0], equal.Args[1], nulls.Args[0], nulls.Args[1]
+		if tests(first, a) && tests(second, b) || tests(first, b) && tests(second, a) {
+			return plan.Test(plan.NotDistinct, a, b)
+		}
+	}
+	return e
+}
+
 // mayFail reports whether some row could make e raise an error.
 func mayFail(e *plan.Expr) bool { return e.Any(function.MayFail) }

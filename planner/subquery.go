@@ -75,6 +75,7 @@ func (p *planner) unnestJoin(j plan.Join) plan.Node {
 // only asks for a match, or for none, it becomes a semi or anti join, which stops at the first.
 func (p *planner) filter(n plan.Node, conditions []*plan.Expr) plan.Node {
 	nested, plain := split(distinctConjuncts(conditions), hasSubquery)
+	plain, late := deferParsing(plain)
 	n = plan.Where(n, plain...)
 	for _, e := range nested {
 		e, kind := whenTrue(e), plan.SemiJoin
@@ -101,7 +102,7 @@ func (p *planner) filter(n plan.Node, conditions []*plan.Expr) plan.Node {
 		}
 		n = plan.Keep(n, columns)
 	}
-	return n
+	return plan.Where(n, late...)
 }
 
 // whenTrue drops the alternatives of a condition that can be at most NULL.
