@@ -1,6 +1,7 @@
 package aqe
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -15,21 +16,35 @@ const (
 	maxPartitions   = 4096
 	// tableRowBytes is what a hash table takes for each row, besides the row.
 	tableRowBytes = 16
+	// A spilled block that is smaller than leastBlockBytes costs more for its framing than for its rows.
+	leastBlockBytes = 32 << 10
 )
 
 // tableBytes returns what building a hash table takes. A loader holds the values twice.
 func tableBytes(size exchange.Size) int64 { return 3*size.Bytes/2 + tableRowBytes*size.Rows }
 
-// Partitions returns the fan-out of a hash exchange that may get so many rows.
+// Partitions returns the fan-out of a hash exchange that may get so many rows, each partition of which should fit in a task's memory.
 func Partitions(rows, rowBytes float64, s Settings) int {
 	if s.Partitions > 0 {
 		return s.Partitions
 	}
 	forCache := min(rows/cacheRows, usualPartitions)
 	forSlots := min(rows/minTaskRows, float64(4*s.Parallelism))
-	forMemory := 4 * rows * (rowBytes + tableRowBytes) / float64(s.TaskBytes)
+	// Room to spare is not worth tiny blocks.
+	toFit := rows * (rowBytes + tableRowBytes) / float64(s.TaskBytes)
+	forMemory := max(min(4*toFit, float64(s.partitionsPerSpill())), 1.5*toFit)
 	wanted := math.Ceil(min(max(forCache, forSlots, forMemory, 1), maxPartitions))
 	return 1 << bits.Len(uint(wanted)-1)
+}
+
+// GroupPartitions is Partitions for an aggregate, whose tasks can divide a partition again.
+func GroupPartitions(rows, rowBytes float64, s Settings) int {
+	return cmp.Or(s.Partitions, min(Partitions(rows, rowBytes, s), max(s.partitionsPerSpill(), 4*s.Parallelism)))
+}
+
+// partitionsPerSpill returns the most partitions that still have blocks of a fair size when a third of the memory spills.
+func (s Settings) partitionsPerSpill() int {
+	return 1 << bits.Len64(uint64(s.MemoryBytes/3/leastBlockBytes/2))
 }
 
 // Repartition returns the fan-out that a build side needs, if it was so underestimated that its typical

@@ -62,6 +62,10 @@ var commands = map[string]func(a *arguments, s aqe.Settings) string{
 		x := a.estimate()
 		return fmt.Sprint(aqe.Partitions(x.Rows, x.RowBytes, s))
 	},
+	"group-partitions": func(a *arguments, s aqe.Settings) string {
+		x := a.estimate()
+		return fmt.Sprint(aqe.GroupPartitions(x.Rows, x.RowBytes, s))
+	},
 	"repartition": func(a *arguments, s aqe.Settings) string {
 		build := a.side("build")
 		_, decision := aqe.Repartition(build.Stats, build.Keyed, s)

@@ -69,6 +69,7 @@ type Shuffle struct {
 	bounds     *vector.Batch // of a range exchange
 	census     *census
 	matched    map[int]matchBits // by partition
+	matchWords memory.Arena
 }
 
 // OpenShuffle creates the exchange that a stage will write.

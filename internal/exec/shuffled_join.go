@@ -24,9 +24,11 @@ func (s *Shuffle) ShareMatches(partition int) error {
 	if s.matched[partition] != nil || s.plansOnly {
 		return nil
 	}
-	var words memory.Array[atomic.Uint64]
-	err := words.Extend(s.mem, int(s.Measured.Partitions[partition].Rows/64)+1)
-	s.matched[partition] = words.Items
+	// Thousands of partitions may need a few words each.
+	const wordBytes = 8
+	words, err := s.matchWords.Alloc(s.mem, wordBytes*(int(s.Measured.Partitions[partition].Rows/64)+1))
+	clear(words)
+	s.matched[partition] = memory.Cast[atomic.Uint64](words)
 	return err
 }
 

@@ -153,9 +153,10 @@ func (q *query) openExchange(ctx context.Context, x *plan.Exchange) (*fragment, 
 
 // write ends a fragment with an exchange, and runs it.
 func (q *query) write(ctx context.Context, f *fragment, x plan.Exchange) (*exec.Shuffle, error) {
-	if x.Input = f.node; x.Partitions == 0 {
-		x.Partitions = q.fanOut(&x, x.MaxRows, x.RowBytes)
+	if x.Input = f.node; x.Partitions == 0 && len(x.Keys) > 0 {
+		x.Partitions = aqe.GroupPartitions(x.MaxRows, x.RowBytes, q.Adaptive)
 	}
+	x.Partitions = max(x.Partitions, 1)
 	feedsJoin := x.Nulls != plan.HashNulls && len(x.Keys) > 0
 	x.Nulls = aqe.NullRoute(&x, q.Adaptive)
 	s, err := q.env.OpenShuffle(&x)
