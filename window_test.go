@@ -61,6 +61,9 @@ func TestHotGroupsOfStrings(t *testing.T) {
 	h.expect("SELECT max(len(up)), count_if(up[3] = down[-3]) FROM (SELECT list(i ORDER BY s) AS up, list(i ORDER BY i DESC) AS down"+rows+")", "100000 2001")
 	h.expect("SELECT count_if(commonest = least) FROM (SELECT mode(s) AS commonest, min(s) AS least"+rows+")", "2001")
 
+	// Several values of a quarter of the limit, which must not pass through an exchange in large parts.
+	h.expect("SELECT count(*), sum(length(joined)) FROM (SELECT string_agg(s, '') AS joined FROM "+numbered(300_000, 93)+" GROUP BY i % 4)", "4 30000000")
+
 	for _, sql := range []string{
 		"SELECT length(string_agg(s || s, ''))" + rows,
 		"SELECT max(length(joined)) FROM (SELECT string_agg(s || s, '') OVER (PARTITION BY i // 100000) AS joined FROM " + numbered(100_000, 93) + ")",

@@ -60,7 +60,9 @@ func (a *aggregator) push(b *vector.Batch) (err error) {
 	if g.grows && (a.detour != nil || a.inputBytes > maxBytes/2) {
 		maxBytes = min(maxBytes, maxJoinedBytes)
 	}
-	if g.table.len() < maxFinalGroups && g.bytes() < maxBytes || g.table.len() < detourPartitions && !g.grows && (g.table.len() < 2 || g.table.keys.Bytes() < maxBytes) {
+	// A long value takes many times its size to pass through an exchange, so it must leave while it is short.
+	isShort := !g.grows || int64(g.longestValue()) <= max(maxJoinedBytes/2, a.p.env.TaskBytes/32)
+	if g.table.len() < maxFinalGroups && g.bytes() < maxBytes && isShort || g.table.len() < detourPartitions && !g.grows && (g.table.len() < 2 || g.table.keys.Bytes() < maxBytes) {
 		return nil
 	}
 	if a.detour == nil {
@@ -142,8 +144,7 @@ func (a *aggregator) mergeIfAlone(r *spanReader, partition plan.Span) (done bool
 		err = a.emit(a.next)
 	}
 	if errors.Is(err, memory.ErrLimit) && g.table.len() == 1 {
-		largest := slices.Index(sizes, slices.Max(sizes))
-		err = valueTooLarge(a.node.Calls[largest].Output, a.node.Keys, g.table.keys.Columns, 0, sizes[largest], err)
+		err = valueTooLarge(a.node.Keys, g.table.keys.Columns, 0, slices.Max(sizes), err)
 	}
 	return true, err
 }

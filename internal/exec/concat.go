@@ -25,6 +25,8 @@ type concat struct {
 	out    memory.Array[byte]
 	// whole, if it is set, is the result of the only group, into which strings go directly.
 	whole []byte
+	// longest is the most that emit makes of one group.
+	longest int
 }
 
 type concatState struct {
@@ -64,6 +66,7 @@ func (c *concat) update(groups []int32, arg *vector.Vector, count int) error {
 		if err := c.eachString(value, state.end, add); err != nil {
 			return err
 		}
+		c.longest = max(c.longest, c.resultBytes(state))
 	}
 	return nil
 }
@@ -100,6 +103,13 @@ func (c *concat) add(state *concatState, offset int, s string) error {
 	return nil
 }
 
+func (c *concat) resultBytes(state *concatState) int {
+	if state.size == state.end {
+		return c.headerBytes() + state.size
+	}
+	return c.headerBytes()*int(state.pieces) + state.size
+}
+
 // emit makes one string of a group that has no gap. Of another it lists the pieces, as placed strings.
 func (c *concat) emit(out *vector.Vector, from, to int) error {
 	results, header := out.Strings(), c.headerBytes()
@@ -107,22 +117,16 @@ func (c *concat) emit(out *vector.Vector, from, to int) error {
 		results[0] = memory.String(c.whole)
 		return nil
 	}
-	size := func(state concatState) int {
-		if state.size == state.end {
-			return header + state.size
-		}
-		return header*int(state.pieces) + state.size
-	}
 	total := 0
-	for _, state := range c.values.Items[from:to] {
-		total += size(state)
+	for i := from; i < to; i++ {
+		total += c.resultBytes(&c.values.Items[i])
 	}
 	room, err := c.out.Scratch(c.mem, total)
 	if err != nil {
 		return err
 	}
 	for i, state := range c.values.Items[from:to] {
-		text := room[:size(state)]
+		text := room[:c.resultBytes(&state)]
 		results[i], room = memory.String(text), room[len(text):]
 		if c.placed {
 			function.AppendPlace(text[:0], 0, state.size)
@@ -165,7 +169,7 @@ func (c *concat) clear() {
 	c.pieces.Clear()
 	c.text.Clear()
 	c.mem.Free(c.whole)
-	c.whole = nil
+	c.whole, c.longest = nil, 0
 }
 
 func (c *concat) free() {
@@ -177,7 +181,7 @@ func (c *concat) free() {
 }
 
 // valueTooLarge returns the error for one result that the memory limit cannot hold, given a row with its keys.
-func valueTooLarge(result plan.Column, keys []plan.Column, values []*vector.Vector, row, size int, cause error) error {
+func valueTooLarge(keys []plan.Column, values []*vector.Vector, row, size int, cause error) error {
 	owner := "all the rows"
 	if len(keys) > 0 {
 		names := make([]string, len(keys))
@@ -186,5 +190,5 @@ func valueTooLarge(result plan.Column, keys []plan.Column, values []*vector.Vect
 		}
 		owner = strings.Join(names, ", ")
 	}
-	return fmt.Errorf("the one value of %s for %s takes %s: %w", result.Name, owner, humanize.IBytes(uint64(size)), cause)
+	return fmt.Errorf("the one value of string_agg or list for %s takes %s: %w", owner, humanize.IBytes(uint64(size)), cause)
 }

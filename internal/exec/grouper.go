@@ -60,6 +60,16 @@ func (g *grouper) bytes() int64 {
 	return total
 }
 
+// longestValue returns the bytes of the longest string that a group has joined.
+func (g *grouper) longestValue() (longest int) {
+	for i := range g.calls {
+		if c, ok := g.calls[i].state.(*concat); ok {
+			longest = max(longest, c.longest)
+		}
+	}
+	return longest
+}
+
 func (g *grouper) add(b *vector.Batch) error {
 	g.keys = b.Pick(g.keys, g.keyAt)
 	groups := vector.Sized(&g.groups, b.Rows)

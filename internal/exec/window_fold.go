@@ -394,7 +394,7 @@ func (f *windowFunction) allocResult(row, size int) ([]byte, error) {
 	text, err := w.allocText(size)
 	if errors.Is(err, memory.ErrLimit) {
 		keys := w.own.rows.Pick(nil, w.sorter.at[:len(w.node.Partition)])
-		err = valueTooLarge(f.Output, w.node.Partition, keys, int(w.own.order.Items[w.from+row]), size, err)
+		err = valueTooLarge(w.node.Partition, keys, int(w.own.order.Items[w.from+row]), size, err)
 	}
 	return text, err
 }
