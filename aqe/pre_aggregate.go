@@ -8,7 +8,7 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
-// PreAggregate decides whether an aggregate over an inner join combines each side before it is joined.
+// PreAggregate decides whether an aggregate over a join combines each side before it is joined.
 // That costs another pass over both, which is little beside the pairs when keys repeat on both sides.
 func PreAggregate(pairs float64, inputRows int64, s Settings) Decision {
 	if !s.Allows(CombineRule) {
@@ -23,7 +23,7 @@ func CanAggregateBelow(n *plan.Aggregate) bool {
 	return !slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Func > plan.Sum && !call.Func.IgnoresRepeats() })
 }
 
-// AggregateBelow returns the equal of a partial aggregate of a projection of an inner join, whose sides are each
+// AggregateBelow returns the equal of a partial aggregate of a projection of a join, whose sides are each
 // combined first and then passed to shuffle. A combined row counts the rows that it stands for, so a pair
 // stands for the product of two counts.
 func AggregateBelow(above *plan.Aggregate, project *plan.Project, j *plan.Join, ids *plan.IDs, shuffle func(side *plan.Aggregate, keys []plan.Column) plan.Node) *plan.Aggregate {
@@ -41,6 +41,13 @@ func AggregateBelow(above *plan.Aggregate, project *plan.Project, j *plan.Join, 
 	}
 	count := plan.Column{Name: "count", Type: types.BigInt}
 	counts := []*plan.Expr{push(0, plan.CountRows, plan.Column{}, count), push(1, plan.CountRows, plan.Column{}, count)}
+	// The NULLs that pad a row stand for one.
+	if j.Kind.RightLeftover() == plan.UnmatchedRows {
+		counts[0] = plan.FirstOf(counts[0], plan.Int(1))
+	}
+	if j.Kind.LeftLeftover() == plan.UnmatchedRows {
+		counts[1] = plan.FirstOf(counts[1], plan.Int(1))
+	}
 	both := times(counts[0], counts[1], types.BigInt)
 
 	weighed, merged := &plan.Project{}, &plan.Aggregate{Keys: above.Keys, Partial: true}
@@ -55,6 +62,9 @@ func AggregateBelow(above *plan.Aggregate, project *plan.Project, j *plan.Join, 
 			arg := plan.Inputs(exprOf(call.Arg))[0]
 			side := slices.IndexFunc(sides, func(side *plan.Aggregate) bool { return arg.Ref().Within(side.Input.Columns()) })
 			value, weight = push(side, call.Func, arg, call.Output), counts[1-side]
+			if call.Func.Merge() == plan.AddCounts && j.Kind != plan.InnerJoin {
+				value = plan.FirstOf(value, plan.Int(0))
+			}
 		default:
 			// An expression may fail on rows that do not join, so it stays above, and its columns become keys.
 			arg := exprOf(call.Arg)

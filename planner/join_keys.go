@@ -34,11 +34,31 @@ func orZero(e *plan.Expr) *plan.Expr {
 	return plan.FirstOf(e, plan.Const(e.Type, types.Value{}))
 }
 
+// keysOnlyWhere makes a key NULL in the rows that fail a condition on their side alone. Such a condition cannot filter a side
+// whose unmatched rows are kept, but those rows need meet no others.
+func keysOnlyWhere(j *plan.Join, pairs [][2]*plan.Expr, conditions []*plan.Expr) (_ [][2]*plan.Expr, rest []*plan.Expr) {
+	for side, input := range j.Inputs() {
+		var own []*plan.Expr
+		own, conditions = split(conditions, func(e *plan.Expr) bool { return e.Within(input.Columns()) && !e.Within(nil) && !mayFail(e) })
+		if len(own) == 0 {
+			continue
+		}
+		if len(pairs) == 0 {
+			pairs = append(pairs, [2]*plan.Expr{plan.Bool(true), plan.Bool(true)})
+		}
+		pairs[0][side] = onlyIf(plan.AllOf(own), pairs[0][side])
+	}
+	return pairs, conditions
+}
+
 // chooseSides turns equalities into keys, and builds the smaller side.
 func (p *planner) chooseSides(n *plan.Join) plan.Node {
 	j := *n
 	left, right := plan.Extend(j.Left, p.ids), plan.Extend(j.Right, p.ids)
 	pairs, rest := equalities(&j)
+	if j.Kind != plan.InnerJoin && len(j.Keys) == 0 {
+		pairs, rest = keysOnlyWhere(&j, pairs, rest)
+	}
 	for _, pair := range pairs {
 		j.Keys = append(j.Keys, plan.JoinKey{Left: left.Column(pair[0].Bare()), Right: right.Column(pair[1].Bare())})
 	}

@@ -77,9 +77,8 @@ func (p *planner) filter(n plan.Node, conditions []*plan.Expr) plan.Node {
 	nested, plain := split(distinctConjuncts(conditions), hasSubquery)
 	plain, late := deferParsing(plain)
 	n = plan.Where(n, plain...)
-	for _, e := range nested {
-		e, kind := whenTrue(e), plan.SemiJoin
-		test := e
+	for _, e := range whenTrue(nested) {
+		test, kind := e, plan.SemiJoin
 		for ; test.Op == plan.Not; test = test.Args[0] {
 			kind = plan.SemiJoin + plan.AntiJoin - kind
 		}
@@ -105,12 +104,26 @@ func (p *planner) filter(n plan.Node, conditions []*plan.Expr) plan.Node {
 	return plan.Where(n, late...)
 }
 
-// whenTrue drops the alternatives of a condition that can be at most NULL.
-func whenTrue(e *plan.Expr) *plan.Expr {
-	if e.Op == plan.Or && len(e.Args) == 2 && e.Args[1].Op == plan.And && slices.ContainsFunc(e.Args[1].Args, isNeverTrue) {
-		return e.Args[0]
+// whenTrue restates conditions of the form a OR (NULL AND b), as IN of several columns has it, and their negations.
+// The first holds only if a does, and the second only if neither a nor any alternative of b does.
+func whenTrue(conditions []*plan.Expr) (restated []*plan.Expr) {
+	isThreeValued := func(e *plan.Expr) bool {
+		return e.Op == plan.Or && len(e.Args) == 2 && e.Args[1].Op == plan.And && len(e.Args[1].Args) == 2 &&
+			isConstant(e.Args[1].Args[0]) && e.Args[1].Args[0].Value.Null && e.Args[1].Args[1].Op == plan.Or
 	}
-	return e
+	for _, e := range conditions {
+		switch {
+		case isThreeValued(e):
+			restated = append(restated, e.Args[0])
+		case e.Op == plan.Not && isThreeValued(e.Args[0]):
+			for _, term := range slices.Concat(e.Args[0].Args[:1], e.Args[0].Args[1].Args[1].Args) {
+				restated = append(restated, plan.Test(plan.Not, term))
+			}
+		default:
+			restated = append(restated, e)
+		}
+	}
+	return restated
 }
 
 // A resolver adds the value of subqueries to a node, as columns.

@@ -80,7 +80,7 @@ func (q *query) preAggregate(ctx context.Context, f *fragment, partial *plan.Agg
 		project = &plan.Project{Input: f.node, Output: f.node.Columns(), Exprs: plan.Refs(f.node.Columns())}
 	}
 	j, joins := project.Input.(*plan.Join)
-	if !joins || j.Kind != plan.InnerJoin || len(j.Keys) == 0 {
+	if !joins || !j.Kind.EmitsPairs() || len(j.Keys) == 0 {
 		return f, partial, nil
 	}
 	if _, isShuffled := j.Right.(*plan.Shuffled); !isShuffled || !aqe.CanAggregateBelow(partial) {
@@ -92,12 +92,13 @@ func (q *query) preAggregate(ctx context.Context, f *fragment, partial *plan.Agg
 		return f, partial, nil
 	}
 	partial = aqe.AggregateBelow(partial, project, j, q.ids, func(side *plan.Aggregate, keys []plan.Column) plan.Node {
-		size := q.env.Shuffle(plan.Source(side).(*plan.Shuffled).ID).Measured.Size
+		from := q.env.Shuffle(plan.Source(side).(*plan.Shuffled).ID)
+		size := from.Measured.Size
 		rows := float64(max(size.Rows, 1))
 		x := plan.Exchange{Input: side, ID: q.newID(), Keys: side.Keys, Rows: rows, MaxRows: rows, RowBytes: float64(size.Bytes) / rows}
 		// Each group must come out once, since the pairs grow with the square of what a combiner repeats.
 		whole := &plan.Aggregate{Input: new(x), Keys: side.Keys, Calls: plan.Merges(side.Calls)}
-		x.Input, x.ID, x.Keys, x.Nulls = whole, q.newID(), keys, plan.DropNulls
+		x.Input, x.ID, x.Keys, x.Nulls = whole, q.newID(), keys, from.Node.Nulls
 		return &x
 	})
 	combined, err := q.open(ctx, partial.Input)
