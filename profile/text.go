@@ -35,7 +35,7 @@ func (s *Stage) lines() []string {
 		add("shuffled: %s rows, %s; spilled: %s rows, %s", humanize.Comma(s.ShuffleRows), size(s.ShuffleBytes), humanize.Comma(s.SpillRows), size(s.SpillBytes))
 	}
 	for _, key := range s.HotKeys {
-		add("hot key: %s, about %s rows", key.Value, humanize.Comma(key.Rows))
+		add("hot key: %s, about %s rows", cmp.Or(key.Value, "''"), humanize.Comma(key.Rows))
 	}
 	for _, d := range s.Decisions {
 		verdict := "no"

@@ -21,7 +21,7 @@ type assertion struct {
 type check func(*profile.Profile) (holds bool, found []string)
 
 var errAssertion = errors.New(`write "expect decision RULE applied|declined [TEXT]", ` +
-	`"expect imbalance rows|bytes <= RATIO" or "expect memory <= SIZE"`)
+	`"expect imbalance rows|bytes <= RATIO" (at least 1) or "expect memory <= SIZE"`)
 
 func parseAssertion(words []string) (assertion, error) {
 	a := assertion{text: strings.Join(words, " ")}
@@ -29,7 +29,7 @@ func parseAssertion(words []string) (assertion, error) {
 	case kind == "decision" && len(args) >= 2 && (args[1] == "applied" || args[1] == "declined"):
 		a.check = decided(args[0], args[1] == "applied", strings.Join(args[2:], " "))
 	case kind == "imbalance" && len(args) == 3 && measures[args[0]] != nil && args[1] == "<=":
-		if bound, err := strconv.ParseFloat(args[2], 64); err == nil {
+		if bound, err := strconv.ParseFloat(args[2], 64); err == nil && bound >= 1 {
 			a.check = balanced(args[0], bound)
 		}
 	case kind == "memory" && len(args) >= 2 && args[0] == "<=":

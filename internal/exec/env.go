@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -146,6 +147,9 @@ func (e *Env) Seal(s *Shuffle) error {
 	}
 	return nil
 }
+
+// Stalled returns how long the exchange has waited for memory.
+func (s *Shuffle) Stalled() time.Duration { return s.mem.Stalled() }
 
 // Close frees the exchange and all that was built from it. Repeated calls are harmless.
 func (s *Shuffle) Close() error {

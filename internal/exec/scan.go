@@ -62,7 +62,7 @@ func (s *scan) run(slice plan.Slice) error {
 
 func (s *scan) readPart() error {
 	for s.p.ctx.Err() == nil {
-		start := time.Now()
+		start, stalled := time.Now(), s.p.mem.Stalled()
 		n, err := s.cursor.Next(s.p.env.BatchRows)
 		if err != nil || n == 0 {
 			return err
@@ -70,7 +70,7 @@ func (s *scan) readPart() error {
 		err = s.readBatch(n)
 		s.p.RowsIn += int64(n)
 		s.p.env.RowsRead.Add(int64(n))
-		s.p.Scan += time.Since(start)
+		s.p.Scan += time.Since(start) - (s.p.mem.Stalled() - stalled)
 		if err == nil && s.out.Rows > 0 {
 			err = s.next(&s.out)
 		}

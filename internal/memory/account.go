@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"sync/atomic"
 	"time"
 	"unsafe"
 )
@@ -27,8 +28,8 @@ type Account struct {
 	pool                 *Pool
 	parent               *Account
 	live                 map[*byte]extent
-	usedBytes, peakBytes int64         // including those of children
-	stalled              time.Duration // likewise
+	usedBytes, peakBytes int64        // including those of children
+	stalledNanos         atomic.Int64 // likewise
 }
 
 // NewAccount opens an account.
@@ -67,17 +68,13 @@ func (a *Account) makeRoom(size int64) error {
 	start := time.Now()
 	err := a.pool.makeRoom(size)
 	for waited := time.Since(start); a != nil; a = a.parent {
-		a.stalled += waited
+		a.stalledNanos.Add(int64(waited))
 	}
 	return err
 }
 
 // Stalled returns how long the allocations of a and its children have spent spilling, or waiting for a spill.
-func (a *Account) Stalled() time.Duration {
-	a.pool.mu.Lock()
-	defer a.pool.mu.Unlock()
-	return a.stalled
-}
+func (a *Account) Stalled() time.Duration { return time.Duration(a.stalledNanos.Load()) }
 
 // Reserve counts size bytes that the owner keeps elsewhere against the limit, until the returned function is called.
 func (a *Account) Reserve(size int64) (release func(), err error) {

@@ -105,6 +105,9 @@ func (q *query) recordOutput(record *profile.Stage, s *exec.Shuffle) {
 	const mostKeys, leastShare = 5, 100
 	stats := s.Measured
 	record.ShuffleRows, record.ShuffleBytes = stats.Rows, stats.Bytes
+	if q.remote == nil {
+		record.Phases.Partition = max(s.Costs().Partition-s.Stalled(), 0).Seconds()
+	}
 	if s.Node.Route == plan.ByRange || len(s.Node.Keys) > 0 {
 		record.PartitionRows = make([]int64, len(stats.Partitions))
 		for i, size := range stats.Partitions {
@@ -162,9 +165,8 @@ func (q *query) recordCosts() {
 		if q.remote != nil {
 			break // its tasks reported their own
 		}
-		costs, phases := q.env.Shuffle(id).Costs(), &record.Phases
+		costs := q.env.Shuffle(id).Costs()
 		record.SpillRows, record.SpillBytes = costs.SpilledRows, costs.SpilledBytes
-		phases.Partition = max(costs.Partition.Seconds()-phases.Compress-phases.Write-phases.Stall, 0)
 	}
 	p := q.profile
 	p.SpillBytes, p.PeakMemoryBytes, p.Usage = q.env.Disk.WrittenBytes(), q.env.Memory.PeakBytes(), q.history.stop()
