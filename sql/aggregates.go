@@ -42,6 +42,8 @@ func aggregates() []aggregate {
 		{manual{"approx_count_distinct", "x", "The number of distinct values. It is exact.", "approx_count_distinct(s)"}, unary(bindDistinctCount)},
 		{manual{"sum", "x", "The sum. That of integers or decimals is exact.", "sum(x)"}, unary(bindSum)},
 		{manual{"avg mean", "x", "The mean of numbers, times or intervals.", "avg(y)"}, unary(bindMean)},
+		{manual{"fsum kahan_sum sumkahan", "x", "The sum as a `DOUBLE`, with what rounding loses added back.", "fsum(x / 10)"}, unary(bindCompensatedSum)},
+		{manual{"favg", "x", "The mean by that sum.", "favg(y)"}, bindCompensatedMean},
 		{manual{"weighted_avg wavg", "x, weight", "The mean in which each number counts by its weight.", "weighted_avg(y, x)"}, bindWeightedMean},
 		{manual{"geomean geometric_mean", "x", "The geometric mean.", "round(geomean(x), 4)"}, bindGeometricMean},
 		{manual{"product", "x", "The product, as a `DOUBLE`.", "product(x)"}, unary(bindProduct)},
@@ -60,6 +62,8 @@ func aggregates() []aggregate {
 		{manual{"arg_max argmax max_by", "x, key[, n]", "The same for the greatest key.", "arg_max(x, y)"}, byKey(true, false)},
 		{manual{"arg_min_null", "x, key", "As `arg_min`, but `x` may be NULL.", "arg_min_null(s, y)"}, byKey(false, true)},
 		{manual{"arg_max_null", "x, key", "As `arg_max`, but `x` may be NULL.", "arg_max_null(s, y)"}, byKey(true, true)},
+		{manual{"arg_min_nulls_last", "x, key", "As `arg_min_null`, but the key may be NULL if every key is.", "arg_min_nulls_last(s, y)"}, byNullableKey(false)},
+		{manual{"arg_max_nulls_last", "x, key", "The same for the greatest key.", "arg_max_nulls_last(s, y)"}, byNullableKey(true)},
 		{manual{"string_agg listagg group_concat", "text[, separator]", "The strings joined by a constant separator, by default a comma.", "string_agg(s, '-' ORDER BY y)"}, bindStringAgg},
 		{manual{"list array_agg", "x", "A list of the values, with their NULLs.", "list(x ORDER BY y)"}, unary(bindList)},
 		{manual{"json_group_array", "x", "The same as a JSON array.", "json_group_array(s)"}, bindJSONArray},
@@ -73,6 +77,7 @@ func aggregates() []aggregate {
 		{manual{"quantile_cont", "x, fraction", "The value so far through the sorted values, interpolated. A list of fractions gives a list.", "quantile_cont(y, 0.25)"}, quantiles(true)},
 		{manual{"quantile_disc quantile", "x, fraction", "The first of the sorted values that is at least so far through them.", "quantile_disc(y, 0.25)"}, quantiles(false)},
 		{manual{"approx_quantile", "x, fraction", "The same as `quantile_disc`, and exact.", "approx_quantile(y, 0.5)"}, quantiles(false)},
+		{manual{"reservoir_quantile", "x, fraction[, size]", "The lower of the two values that `quantile_cont` lies between. It is exact, whatever the size.", "reservoir_quantile(y, 0.75)"}, bindLowerQuantile},
 		{manual{"mad", "x", "The median of the distances of numbers or times from their median.", "mad(y)"}, bindMedianDeviation},
 
 		{manual{"stddev_samp stddev", "x", "The standard deviation of a sample.", "stddev_samp(y)"}, fromMoments(1)},
@@ -218,6 +223,21 @@ func bindMean(u *aggregateUse, arg *plan.Expr) *plan.Expr {
 	return &plan.Expr{Op: plan.Call, Name: function.Mean, Type: types.Double, Args: []*plan.Expr{sum, countOf(u, arg)}}
 }
 
+func bindCompensatedSum(u *aggregateUse, _ *plan.Expr) *plan.Expr {
+	if x := u.point(1); x != nil {
+		return function.CompensatedSum(u.call(plan.Moments, function.Summand(x), types.Blob))
+	}
+	return nil
+}
+
+func bindCompensatedMean(u *aggregateUse) (*plan.Expr, error) {
+	x := u.point(1)
+	if x == nil {
+		return nil, nil
+	}
+	return function.Call("/", bindCompensatedSum(u, x), countOf(u, x))
+}
+
 func bindWeightedMean(u *aggregateUse) (*plan.Expr, error) {
 	if u.point(2) == nil || u.distinct {
 		return nil, u.refuse(feature{u.distinct, "DISTINCT in " + u.name})
@@ -349,6 +369,16 @@ func byKey(greatest, keepsNulls bool) aggregateBinder {
 			keyed = plan.Choice(plan.NotNull(value), keyed, plan.NullOf(keyed.Type))
 		}
 		return u.least(plan.FirstLeast, keyed, value.Type), nil
+	}
+}
+
+func byNullableKey(greatest bool) aggregateBinder {
+	return func(u *aggregateUse) (*plan.Expr, error) {
+		if len(u.args) != 2 {
+			return nil, nil
+		}
+		u.order = slices.Insert(u.order, 0, function.OrderTerm{Expr: u.args[1], Descending: greatest})
+		return bindFirst(u, u.args[0]), nil
 	}
 }
 

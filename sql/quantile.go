@@ -76,6 +76,13 @@ func quantiles(interpolates bool) aggregateBinder {
 	}
 }
 
+func bindLowerQuantile(u *aggregateUse) (*plan.Expr, error) {
+	if len(u.args) == 3 {
+		u.args, u.trees = u.args[:2], u.trees[:2]
+	}
+	return quantiles(false)(u)
+}
+
 // fraction reads a constant. One below zero counts from the greatest value.
 func (u *aggregateUse) fraction(e *plan.Expr) (plan.Fraction, error) {
 	v, err := u.constantArgument(e, types.Double, "fraction")
@@ -105,6 +112,8 @@ func (u *aggregateUse) quantile(arg *plan.Expr, q plan.Fraction, interpolates bo
 		return function.Unkeyed(u.add(call, call.arg.Type), arg.Type)
 	}
 	switch {
+	case u.name == "reservoir_quantile":
+		return pick(plan.QuantileBelow)
 	case !interpolates:
 		return pick(plan.QuantileDisc)
 	case t == types.Interval:

@@ -19,7 +19,9 @@ func aggregateParts() []definition {
 	return []definition{
 		define("Pair", neverFails, stateless(pairKernel)),
 		define("Statistic", neverFails, statisticKernel),
-		define("ShapePoint", neverFails, stateless(shapePointKernel)),
+		define("ShapePoint", neverFails, stateless(markedKernel(shapeMark))),
+		define("Summand", neverFails, stateless(markedKernel(sumMark))),
+		define("CompensatedSum", neverFails, compensatedSumKernel),
 		define("ShapeStatistic", 0, shapeStatisticKernel),
 		define("Keyed", neverFails|takesNulls, keyedKernel),
 		define("KeyedIfPresent", neverFails, keyedKernel),

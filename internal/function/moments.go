@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -13,6 +14,23 @@ import (
 // Unlike sums of squares, these lose no precision to a large mean. As a BLOB it is its bytes in memory.
 type Moments struct{ N, MeanX, MeanY, XX, YY, XY float64 }
 
+// A mark is the bits of a y that makes Moments stand for another state of one variable, in the same room. So variances
+// and covariances do not pay for those. It is a NaN that no Pair holds and no arithmetic makes.
+const (
+	shapeMark = 0x7ff8_5a9e_0000_0000 + iota
+	sumMark
+)
+
+// markedKernel is pairKernel for an x alone, with a mark for its y.
+func markedKernel(mark int64) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		for i, x := range args[0].Ints {
+			out.Wides[i] = types.Int128{Hi: mark, Lo: uint64(types.CanonicalFloat(x))}
+		}
+		return nil
+	}
+}
+
 // Merge adds the points of other.
 func (m *Moments) Merge(other *Moments) {
 	if m.N == 0 || other.N == 0 {
@@ -21,8 +39,12 @@ func (m *Moments) Merge(other *Moments) {
 		}
 		return
 	}
-	if math.Float64bits(m.MeanY) == shapeMark {
-		m.shape().merge(other.shape())
+	switch math.Float64bits(m.MeanY) {
+	case shapeMark:
+		(*shape)(unsafe.Pointer(m)).merge((*shape)(unsafe.Pointer(other)))
+		return
+	case sumMark:
+		(*compensatedSum)(unsafe.Pointer(m)).merge((*compensatedSum)(unsafe.Pointer(other)))
 		return
 	}
 	dx, dy, share := other.MeanX-m.MeanX, other.MeanY-m.MeanY, other.N/(m.N+other.N)
@@ -41,7 +63,7 @@ func (m *Moments) AddX(x float64) {
 
 // Point returns the moments of one point. An infinite one makes every spread NaN.
 func Point(x, y float64) Moments {
-	if math.Float64bits(y) == shapeMark {
+	if bits := math.Float64bits(y); bits == shapeMark || bits == sumMark {
 		return Moments{N: 1, MeanX: x, MeanY: y, XX: x * 0 * x}
 	}
 	return Moments{N: 1, MeanX: x, MeanY: y, XX: x * 0 * x, YY: y * 0 * y, XY: x * 0 * y}

@@ -3,22 +3,15 @@ package function
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
-	"github.com/shufsql/shufsql/vector"
 )
 
 // A shape is Moments of one variable, with the sums of the third and fourth powers of its distances where those
-// of a second variable would be. So variances and covariances do not pay for them.
+// of a second variable would be.
 type shape struct{ n, mean, mark, m2, m3, m4 float64 }
-
-// shapeMark is the bits of the y that makes Moments a shape. It is a NaN that no Pair holds and no arithmetic makes.
-const shapeMark = 0x7ff8_5a9e_0000_0000
-
-func (m *Moments) shape() *shape { return (*shape)(unsafe.Pointer(m)) }
 
 // merge adds the values of another shape. Neither is empty.
 func (s *shape) merge(other *shape) {
@@ -33,15 +26,6 @@ func (s *shape) merge(other *shape) {
 
 // ShapePoint returns a double as the argument of the Moments that ShapeStatistic reads.
 func ShapePoint(x *plan.Expr) *plan.Expr { return privateCall("ShapePoint", types.HugeInt, x) }
-
-func shapePointKernel(out *vector.Vector, args []*vector.Vector) error {
-	for i, x := range args[0].Ints {
-		if out.Wides[i] = (types.Int128{}); !args[0].IsNull(i) {
-			out.Wides[i] = types.Int128{Hi: shapeMark, Lo: uint64(types.CanonicalFloat(x))}
-		}
-	}
-	return nil
-}
 
 // ShapeStatistic returns skewness, kurtosis or kurtosis_pop.
 func ShapeStatistic(name string, moments *plan.Expr) *plan.Expr {
