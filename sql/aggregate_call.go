@@ -33,14 +33,15 @@ func (g *grouping) call(ids *plan.IDs, f plan.AggregateFunc, arg *plan.Expr, dis
 }
 
 func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan.Expr {
-	for _, c := range g.calls {
-		if c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction && c.thinning == call.thinning &&
+	if call.arg != nil {
+		call.Arg.Name = call.arg.String()
+	}
+	for i := range g.calls {
+		// The names rule out most calls at once, which matters when macros make thousands.
+		if c := &g.calls[i]; c.Arg.Name == call.Arg.Name && c.Func == call.Func && c.Distinct == call.Distinct && c.Fraction == call.Fraction && c.thinning == call.thinning &&
 			(c.arg == nil || c.arg.Same(call.arg)) && sameOrder(c.order, call.order) {
 			return c.Output.Ref()
 		}
-	}
-	if call.arg != nil {
-		call.Arg.Name = call.arg.String()
 	}
 	call.Output = ids.NewColumn(call.String(), result)
 	g.calls = append(g.calls, call)

@@ -174,7 +174,11 @@ func (x exprBinder) columnInScope(ref *ast.ColumnRefExpression) (*plan.Expr, err
 		}
 	}
 	if table != "" {
-		if whole, err := x.column(&ast.ColumnRefExpression{ColumnNames: ref.ColumnNames[:len(ref.ColumnNames)-1]}); err == nil && !x.namesOnlyATable(table) {
+		owner := &ast.ColumnRefExpression{ColumnNames: ref.ColumnNames[:len(ref.ColumnNames)-1]}
+		_, isParameter := x.expansion.argumentFor(owner)
+		if whole, err := x.column(owner); err != nil && isParameter {
+			return nil, err
+		} else if err == nil && !x.namesOnlyATable(table) {
 			if e, err := x.field(whole, name); e != nil || err != nil {
 				return e, err
 			} else if x.scope.star(table) == nil {
