@@ -38,11 +38,11 @@ func (s *selectBinder) modifiers(outputs *[]*plan.Expr) (m modifiers, err error)
 		case *ast.DistinctModifier:
 			m.distinct = len(modifier.DistinctOnTargets) == 0
 			for _, target := range modifier.DistinctOnTargets {
-				at, err := s.outputKey(target, outputs)
+				keys, err := s.outputKeys(target, outputs)
 				if err != nil {
 					return m, err
 				}
-				m.distinctOn = append(m.distinctOn, at)
+				m.distinctOn = append(m.distinctOn, keys...)
 			}
 		case *ast.OrderModifier:
 			m.order, err = s.orderBy(modifier.Orders, outputs)
@@ -65,33 +65,42 @@ func (s *selectBinder) orderBy(terms []ast.OrderByNode, outputs *[]*plan.Expr) (
 			}
 			continue
 		}
-		at, err := s.outputKey(term.Expression, outputs)
+		keys, err := s.outputKeys(term.Expression, outputs)
 		if err != nil {
 			return nil, err
 		}
-		order = append(order, ordering{at, key})
+		for _, by := range keys {
+			order = append(order, ordering{by, key})
+		}
 	}
 	return order, nil
 }
 
-// outputKey binds a term of ORDER BY or DISTINCT ON. One that names an output has that one's collation, unless it has its own.
-func (s *selectBinder) outputKey(tree ast.Expr, outputs *[]*plan.Expr) (outputKey, error) {
+// outputKeys binds a term of ORDER BY or DISTINCT ON, once for each column of any COLUMNS in it.
+// One that names an output has that one's collation, unless it has its own.
+func (s *selectBinder) outputKeys(tree ast.Expr, outputs *[]*plan.Expr) (keys []outputKey, _ error) {
 	defer s.enter(tree)()
 	tree, c := peelCollation(tree)
 	at, err := s.namedOutput(tree)
 	if err != nil {
-		return outputKey{}, err
+		return nil, err
 	} else if at >= 0 {
-		return outputKey{at, cmp.Or(c, s.items[at].collation)}, s.checkCollation(c, (*outputs)[at])
+		return []outputKey{{at, cmp.Or(c, s.items[at].collation)}}, s.checkCollation(c, (*outputs)[at])
 	}
-	e, err := s.afterGrouping().expr(tree)
+	if s.tree.FromTable == nil && columnsIn(tree) != nil {
+		return nil, s.unsupported("COLUMNS in the ORDER BY of a set operation")
+	}
+	values, err := s.afterGrouping().forColumns(tree, exprBinder.expr)
 	if err != nil {
-		return outputKey{}, err
+		return nil, err
 	}
-	if at = slices.IndexFunc(*outputs, e.Same); at < 0 {
-		at, *outputs = len(*outputs), append(*outputs, e)
+	for _, e := range values {
+		if at = slices.IndexFunc(*outputs, e.Same); at < 0 {
+			at, *outputs = len(*outputs), append(*outputs, e)
+		}
+		keys, err = append(keys, outputKey{at, c}), cmp.Or(err, s.checkCollation(c, e))
 	}
-	return outputKey{at, c}, s.checkCollation(c, e)
+	return keys, err
 }
 
 // namedOutput returns the position of the item that a term names, or -1.

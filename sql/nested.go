@@ -53,27 +53,46 @@ func (b *binder) requirePlain(call *ast.FunctionExpression) error {
 }
 
 // namedFields binds struct_pack, struct_insert and struct_update. A column needs no name, since it has one.
-func (x exprBinder) namedFields(name string, args []ast.FunctionArgument) (_ *plan.Expr, err error) {
-	names, values := make([]string, len(args)), make([]*plan.Expr, len(args))
+func (x exprBinder) namedFields(name string, args []ast.FunctionArgument) (*plan.Expr, error) {
+	var names []string
 	for i, arg := range args {
-		if values[i], err = x.expr(arg.Expr); err != nil {
-			return nil, err
+		if star := unpackedStar(arg.Expr); star != nil && arg.Name == "" {
+			items, err := x.expandStar(star, star)
+			if err != nil {
+				return nil, err
+			}
+			for _, item := range items {
+				names = append(names, item.name)
+			}
+			continue
 		}
-		names[i] = arg.Name
 		if ref, ok := x.substituted(arg.Expr).(*ast.ColumnRefExpression); ok && arg.Name == "" {
-			_, names[i] = splitName(ref)
+			_, arg.Name = splitName(ref)
 		}
-		if names[i] == "" && (name == "struct_pack" || i > 0) {
+		if names = append(names, arg.Name); arg.Name == "" && (name == "struct_pack" || i > 0) {
 			return nil, x.errorf("each field of %s needs a name, as in a := 1", name)
 		}
 	}
+	values, err := x.arguments(argumentsOf(&ast.FunctionExpression{Arguments: args}))
 	switch {
+	case err != nil:
+		return nil, err
+	case len(values) != len(names):
+		return nil, x.errorf("each field of %s needs a name of its own, which only a plain *COLUMNS(...) gives", name)
 	case name == "struct_pack":
 		return function.Struct(names, values)
 	case len(args) == 0:
 		return nil, function.NoOverload(name, nil)
 	}
 	return function.AddFields(name, values[0], names[1:], values[1:])
+}
+
+// unpackedStar returns the COLUMNS of *COLUMNS(...), or nil for any other tree.
+func unpackedStar(tree ast.Expr) (star *ast.StarExpression) {
+	if unpack, ok := tree.(*ast.OperatorExpression); ok && unpack.Type == ast.OperatorUnpack {
+		star, _ = unpack.Operands[0].(*ast.StarExpression)
+	}
+	return star
 }
 
 // nestedOperator binds an index, a slice, a field access or a constructor.

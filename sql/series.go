@@ -24,6 +24,11 @@ func (b *binder) seriesTable(name string, tree *ast.TableFunctionRef, outer *sco
 	case tree.WithOrdinality || !plan.Test(plan.And, args...).Within(nil) || slices.ContainsFunc(call.Arguments, func(a ast.FunctionArgument) bool { return a.Name != "" }):
 		return b.seriesOfList(name, tree, outer)
 	}
+	if len(args) == 3 && args[2].Literal && args[2].Type == types.Varchar && (args[0].Type.IsInstant() || args[1].Type.IsInstant()) {
+		if args[2], err = function.Cast(args[2], types.Interval); err != nil {
+			return nil, err
+		}
+	}
 	t, stepType := types.BigInt, types.BigInt
 	switch {
 	case len(args) == 3 && args[2].Type == types.Interval:

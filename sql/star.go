@@ -27,7 +27,7 @@ func matchedStar(tree ast.Expr) *ast.StarExpression {
 		return matchedStar(not.Operands[0])
 	}
 	call, ok := tree.(*ast.FunctionExpression)
-	if !ok || likeOperators[call.FunctionName] == "" && call.FunctionName != "~~~" || len(call.Arguments) == 0 {
+	if !ok || likeOperators[call.FunctionName] == "" && call.FunctionName != "~~~" && call.FunctionName != "regexp_full_match" || len(call.Arguments) == 0 {
 		return nil
 	}
 	if star, ok := call.Arguments[0].Expr.(*ast.StarExpression); ok && !star.Columns {
@@ -280,7 +280,7 @@ func (x exprBinder) keepColumns(entries []entry, test ast.Expr, context func(nam
 func (x exprBinder) starValue(star *ast.StarExpression) (*plan.Expr, error) {
 	switch {
 	case x.current == nil || x.current.star == nil || star != x.current.star && !star.Columns:
-		return nil, x.unsupported("* inside an expression, or COLUMNS outside the select list and WHERE,")
+		return nil, x.unsupported("* inside an expression, or COLUMNS outside the select list, WHERE and ORDER BY,")
 	case star != x.current.star && (spell(star) != spell(x.current.star) || len(star.QualifiedExcludeList)+len(x.current.star.QualifiedExcludeList) > 0):
 		return nil, x.errorf("each COLUMNS of one expression must be the same")
 	}
