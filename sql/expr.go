@@ -205,9 +205,10 @@ func (x exprBinder) operator(tree *ast.OperatorExpression) (*plan.Expr, error) {
 		return x.nestedOperator(tree)
 	}
 	bind := x.exprs
-	if tree.Type == ast.OperatorCoalesce {
+	switch tree.Type {
+	case ast.OperatorCoalesce:
 		bind = x.arguments
-	} else if tree.Type == ast.CompareIn || tree.Type == ast.CompareNotIn {
+	case ast.CompareIn, ast.CompareNotIn:
 		bind = x.compared
 	}
 	args, err := bind(tree.Operands)
