@@ -16,8 +16,8 @@ const (
 	maxPartitions   = 4096
 	// tableRowBytes is what a hash table takes for each row, besides the row.
 	tableRowBytes = 16
-	// A spilled block that is smaller than leastBlockBytes costs more for its framing than for its rows.
-	leastBlockBytes = 32 << 10
+	// A spilled block that is smaller than leastBlockBytes costs about as much for its framing as for its rows.
+	leastBlockBytes = 64 << 10
 )
 
 // tableBytes returns what building a hash table takes. A loader holds the values twice.
