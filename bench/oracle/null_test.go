@@ -3,6 +3,7 @@ package oracle
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func splitCall(expression string) (name string, args []string) {
 }
 
 // TestNullArguments puts a NULL in each place of each function: bare, with a type, and from a column.
-// It leaves out what DuckDB refuses, such as options that are not constants.
+// It also quotes each number. It leaves out what DuckDB refuses, such as options that are not constants.
 func TestNullArguments(t *testing.T) {
 	db, examples := openDuckDB(t), slices.Clone(longerCalls)
 	for _, entry := range function.Reference() {
@@ -72,7 +73,11 @@ func TestNullArguments(t *testing.T) {
 			with := func(other string) string {
 				return "SELECT " + name + "(" + strings.Join(slices.Replace(slices.Clone(args), i, i+1, other), ", ") + ")::VARCHAR"
 			}
-			for _, query := range []string{with("NULL"), with("NULL::" + typed.Rows[0][0].String), with("a") + " FROM (VALUES (NULL), (" + arg + "), (NULL)) t(a)"} {
+			queries := []string{with("NULL"), with("NULL::" + typed.Rows[0][0].String), with("a") + " FROM (VALUES (NULL), (" + arg + "), (NULL)) t(a)"}
+			if _, err := strconv.ParseFloat(arg, 64); err == nil {
+				queries = append(queries, with("'"+arg+"'"))
+			}
+			for _, query := range queries {
 				if _, err := db.Query(query); err == nil && !otherNulls.MatchString(query) {
 					checkScalar(t, db, query)
 				}
@@ -82,5 +87,5 @@ func TestNullArguments(t *testing.T) {
 }
 
 // otherNulls matches the queries whose answer is not DuckDB's. Most are refused, for want of a type or of a constant.
-var otherNulls = regexp.MustCompile(`^SELECT ((array_length|generate_subscripts|struct_extract|from_json)\(.*, (NULL|a)\b|(contains|struct_values)\(NULL[,)]|` +
-	`regexp_extract\('[^']*', '[^']*', NULL|cot\(a\))`)
+var otherNulls = regexp.MustCompile(`^SELECT ((array_length|generate_subscripts|struct_extract|from_json)\(.*, (NULL|a\b|'1')|(contains|struct_values)\(NULL[,)]|` +
+	`regexp_extract\('[^']*', '[^']*', NULL|cot\([a'])`)

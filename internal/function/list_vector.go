@@ -78,7 +78,7 @@ func measureKernel[F float32 | float64](call *plan.Expr, m vectorMeasure) Kernel
 				return fmt.Errorf("the lists of %s cannot hold a NULL", call.Name)
 			}
 			x, y := element(a), element(b)
-			xy, xx, yy, gaps = xy+F(x*y), xx+F(x*x), yy+F(y*y), gaps+F((x-y)*(x-y))
+			xy, xx, yy, gaps = xy+F(x*y), xx+F(x*x), yy+F(y*y), gaps+F((x-y)*(x-y)) //nolint:unconvert // a conversion keeps the sum from being fused
 		}
 		switch cosine := F(cosineOf(float64(xy), float64(xx), float64(yy))); m {
 		case dotProduct:
