@@ -155,11 +155,8 @@ func TestRandomNearestRows(t *testing.T) {
 		if g.oneIn(3) {
 			key, on = "1", "r.time "+pick(g, ">=", ">", "<=", "<")+" l."+time
 		}
-		left, kind := pick(g, "mid", "w", "small", "empty"), pick(g, "", "LEFT", "RIGHT", "FULL")
-		if left == "empty" {
-			kind = pick(g, "", "LEFT") // DuckDB can hang if it must keep the right rows
-		}
+		// RIGHT and FULL are left to testdata/sql, since DuckDB can hang on them.
 		return fmt.Sprintf("SELECT l.id, r.* FROM %s l ASOF %s JOIN (SELECT %s AS key, %s AS time, min(id) AS id, min(s) AS s FROM %s GROUP BY ALL) r ON %s",
-			left, kind, key, time, pick(g, "big", "w", "small", "empty"), on)
+			pick(g, "mid", "w", "small", "empty"), pick(g, "", "LEFT"), key, time, pick(g, "big", "w", "small", "empty"), on)
 	})
 }
