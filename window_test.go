@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shufsql/shufsql"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/profile"
 )
@@ -49,6 +50,59 @@ func TestMovingFramesLargerThanMemory(t *testing.T) {
 	const frame = " OVER (ORDER BY i ROWS 99 PRECEDING)"
 	open(t, 16*mib).expect("SELECT count(*), count_if(n = 100 AND middle = "+textOf("i - 50", 20_000)+" AND commonest = "+textOf("i - 99", 20_000)+") FROM "+
 		"(SELECT i, count(DISTINCT s)"+frame+" AS n, median(s)"+frame+" AS middle, mode(s)"+frame+" AS commonest FROM "+numbered(200, 20_000)+")", "200 101")
+}
+
+// windowWork returns the rows that a query's window read as it computed, and the most bytes that one task of any stage read.
+func windowWork(p *shufsql.Profile) (rows, taskBytes int64) {
+	for _, stage := range p.Stages {
+		for _, task := range stage.Tasks {
+			if taskBytes = max(taskBytes, task.BytesIn); strings.Contains(strings.Join(stage.Operators, ""), "Window") {
+				rows += task.RowsIn
+			}
+		}
+	}
+	return rows, taskBytes
+}
+
+// Each frame has several times the values that a tally holds. To read it again for each page would take hundreds of rows for each.
+func TestLongMovingFramesAreReadAFewTimes(t *testing.T) {
+	const rows, frame = 150_000, " OVER (ORDER BY i ROWS 59999 PRECEDING)"
+	const first = "greatest(i - 59999, 0)"
+	for call, want := range map[string]string{
+		"count(DISTINCT i * 7919 % 50000)" + frame:                   "least(i + 1, 50000)",
+		"count(DISTINCT s) OVER (ORDER BY i RANGE 59999 PRECEDING)":  "least(i + 1, 60000)",
+		"sum(DISTINCT i::DOUBLE)" + frame:                            "(" + first + " + i) * (i - " + first + " + 1) // 2",
+		"median(i)" + frame:                                          "(" + first + " + i) / 2",
+		"median(s)" + frame:                                          textOf("("+first+" + i) // 2", 1),
+		"mode(CASE WHEN i % 1000 = 7 THEN 70000 ELSE i END)" + frame: "CASE WHEN i < 1007 THEN 0 ELSE 70000 END",
+		"mode(i) OVER (ORDER BY i ROWS BETWEEN 30000 PRECEDING AND 30000 FOLLOWING EXCLUDE CURRENT ROW)": "CASE WHEN i = 0 THEN 1 ELSE greatest(i - 30000, 0) END",
+	} {
+		t.Run(call, func(t *testing.T) {
+			sql := fmt.Sprintf("SELECT count(*), count_if(got IS DISTINCT FROM (%s)) FROM (SELECT i, %s AS got FROM %s)", want, call, numbered(rows, 1))
+			if read, _ := windowWork(open(t, 16*mib, "parallelism=64").expect(sql, fmt.Sprint(rows, " 0"))); read < rows || read > 50*rows {
+				t.Errorf("the window read %d rows for %d", read, rows)
+			}
+		})
+	}
+}
+
+// Each row's frame is far from the last one's, so that a log of the changes would be much longer than the partition.
+func TestFramesThatJump(t *testing.T) {
+	open(t, 16*mib, "aqe_force_split=true", "exchange_force_spill=true").expect("SELECT count_if(n = least(i % 2 * 200, i) + 1) FROM "+
+		"(SELECT i, count(DISTINCT s) OVER (ORDER BY i ROWS i % 2 * 200 PRECEDING) AS n FROM "+numbered(1000, 1)+")", "1000")
+}
+
+// One row in 500 is wide, and those make one partition of many pages.
+func TestWindowOverFewWideRows(t *testing.T) {
+	const rows, wideRows, width = 100_000, 200, 200_000
+	for _, frame := range []string{"3", "UNBOUNDED"} {
+		p := open(t, 16*mib, "parallelism=16").expect(fmt.Sprintf("SELECT count_if(top = s) FROM (SELECT s, max(s) OVER (PARTITION BY k ORDER BY i ROWS %s PRECEDING) AS top FROM "+
+			"(SELECT i, CASE WHEN i %% 500 = 0 THEN 0 ELSE i END AS k, CASE WHEN k = 0 THEN %s ELSE '' END AS s FROM range(%d) t(i)))", frame, textOf("i", width), rows), fmt.Sprint(rows))
+		expectDecision(t, p, profile.Decision{Rule: "salt", Applied: true, Why: "0% of 100,000 rows and 93% of"})
+		if read, taskBytes := windowWork(p); read > rows+10*wideRows || taskBytes > wideRows*width/4 {
+			t.Errorf("%s PRECEDING: the window read %d rows for %d, and one task read %d bytes", frame, read, rows, taskBytes)
+		}
+	}
 }
 
 func TestHotGroupsOfStrings(t *testing.T) {

@@ -60,9 +60,33 @@ func (p Paging) Count(size exchange.Size) int {
 	return int(max((size.Rows-1)/p.targetRows, p.bytes(size)/(p.settings.TaskBytes/2))) + 1
 }
 
+// RangeTasks returns tasks that share the rows of some ranges of one exchange. Boundaries is as for Paging.Pages.
+func RangeTasks(ranges []Range, boundaries func(r Range, n int) []int64, s Settings) Wave {
+	var total exchange.Size
+	for _, r := range ranges {
+		total = total.Plus(r.Size)
+	}
+	p := &packer{target: s.taskWork(work(total))}
+	for _, r := range ranges {
+		rows := boundaries(r, int(work(r.Size)/p.target)+1)
+		for i, end := range rows[1:] {
+			p.add(plan.Slice{Source: plan.Span{First: r.Partition, End: r.Partition + 1, FirstRow: rows[i], EndRow: end}}, work(r.Size)/float64(len(rows)-1))
+		}
+	}
+	return p.wave
+}
+
+// Pages are a window's pages, in order.
+type Pages struct {
+	List  []plan.Page
+	sizes []exchange.Size
+}
+
 // Pages packs small neighbours among some ranges, which are in order, and cuts the tied ones that are large.
 // No other may overflow. Boundaries returns the rows that cut a range into at most n of equal bytes.
-func (p Paging) Pages(ranges []Range, boundaries func(r Range, n int) []int64) (pages []plan.Page) {
+func (p Paging) Pages(ranges []Range, boundaries func(r Range, n int) []int64) Pages {
+	var pages []plan.Page
+	var sizes []exchange.Size
 	var groups []int // of each page
 	for len(ranges) > 0 {
 		r, taken := ranges[0], 1
@@ -75,10 +99,12 @@ func (p Paging) Pages(ranges []Range, boundaries func(r Range, n int) []int64) (
 			r.Size, r.Tied = size, r.Tied && next.Rows == 0
 		}
 		for _, span := range p.cut(r, taken, boundaries) {
-			pages, groups = append(pages, plan.Page{Exchange: r.Exchange, Span: span, Rows: r.Rows, Tied: r.Tied}), append(groups, r.Group)
-			if span.EndRow > 0 {
-				pages[len(pages)-1].Rows = span.EndRow - span.FirstRow
+			size := r.Size
+			if rows := span.EndRow - span.FirstRow; rows > 0 {
+				size = exchange.Size{Rows: rows, Bytes: r.Bytes / r.Rows * rows}
 			}
+			pages = append(pages, plan.Page{Exchange: r.Exchange, Span: span, Rows: size.Rows, Tied: r.Tied})
+			sizes, groups = append(sizes, size), append(groups, r.Group)
 		}
 		ranges = ranges[taken:]
 	}
@@ -90,7 +116,7 @@ func (p Paging) Pages(ranges []Range, boundaries func(r Range, n int) []int64) (
 			pages[i].First, pages[i].End = first, end
 		}
 	}
-	return pages
+	return Pages{pages, sizes}
 }
 
 // cut returns the spans of a range that starts so many partitions: one, unless it is empty, or tied and large.
@@ -111,44 +137,58 @@ func (p Paging) cut(r Range, partitions int, boundaries func(r Range, n int) []i
 	return spans
 }
 
-// PageTasks returns tasks that take some of the pages, in order.
-func PageTasks(pages []plan.Page, wanted func(plan.Page) bool, s Settings) Wave {
-	var total int64
-	for _, page := range pages {
+// Tasks returns tasks that take some of the pages, in order.
+//
+// A task that starts within a partition must first tally so many rows, or an unknown number if that is negative.
+// It then takes enough pages, as one slice, to be worth that.
+func (pages Pages) Tasks(wanted func(plan.Page) bool, talliedRows int64, s Settings) Wave {
+	var total exchange.Size
+	for i, page := range pages.List {
 		if wanted(page) {
-			total += page.Rows
+			total = total.Plus(pages.sizes[i])
 		}
 	}
-	p := s.newPacker(float64(total))
-	for i, page := range pages {
-		if wanted(page) {
-			p.add(plan.Slice{Source: plan.Span{First: i, End: i + 1}}, float64(page.Rows))
+	p := s.newPacker(work(total))
+	for first, end := 0, 1; first < len(pages.List); first, end = end, end+1 {
+		page, size := pages.List[first], pages.sizes[first]
+		if !wanted(page) {
+			continue
 		}
+		if talliedRows != 0 {
+			all := sum(pages.sizes[page.First:page.End]).Rows
+			least := min(talliedRows, all/2)
+			if talliedRows < 0 {
+				least = all / int64(s.Parallelism)
+			}
+			for ; end < page.End && (size.Rows < least || work(size.Plus(pages.sizes[end])) <= p.target); end++ {
+				size = size.Plus(pages.sizes[end])
+			}
+		}
+		p.add(plan.Slice{Source: plan.Span{First: first, End: end}}, work(size))
 	}
 	return p.wave
 }
 
 // SaltWindow reports how a window's partitions were cut.
-func SaltWindow(pages []plan.Page, s Settings) Decision {
-	var total, largest, open int64
+func SaltWindow(pages Pages, s Settings) Decision {
+	var largest exchange.Size
 	var cut, ranges int
-	for i, page := range pages {
-		if total += page.Rows; !page.IsCut() {
+	for i, page := range pages.List {
+		if !page.IsCut() || i != page.First {
 			continue
 		}
-		if open += page.Rows; i+1 == page.End {
-			if cut++; open > largest {
-				largest, ranges = open, page.End-page.First
-			}
-			open = 0
+		cut++
+		if size := sum(pages.sizes[i:page.End]); work(size) > work(largest) {
+			largest, ranges = size, page.End-page.First
 		}
 	}
+	total := sum(pages.sizes)
 	switch {
 	case cut > 0:
-		return SaltRule.decide(true, "the window's largest partition holds %.0f%% of %s rows, and is cut by its order into %d ranges; %d partitions are cut in all",
-			percent(largest, total), countOf(total), ranges, cut)
+		return SaltRule.decide(true, "the window's largest partition holds %.0f%% of %s rows and %.0f%% of %s, and is cut by its order into %d ranges; %d partitions are cut in all",
+			percent(largest.Rows, total.Rows), countOf(total.Rows), percent(largest.Bytes, total.Bytes), bytesOf(total.Bytes), ranges, cut)
 	case !s.Allows(SaltRule):
 		return SaltRule.disabled()
 	}
-	return SaltRule.decide(false, "each partition of the window's %s rows fits one task", countOf(total))
+	return SaltRule.decide(false, "each partition of the window's %s rows fits one task", countOf(total.Rows))
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -14,13 +15,16 @@ import (
 type tally struct {
 	mem  memory.Allocator
 	kind types.Kind
-	// sums asks for the sum of the distinct values.
-	sums, overflowed bool
+	// sums asks for the sum of the distinct values, and modes for the highest count.
+	sums, modes, overflowed bool
+	maxBytes, maxValues     int64
 
 	nodes       memory.Array[tallyNode] // the first stands for none
 	text        memory.Array[byte]
 	root, spare int32
+	path        []tallyLink
 	liveBytes   int64
+	deadBytes   int64 // the text of values that have left
 }
 
 type tallyNode struct {
@@ -32,6 +36,9 @@ type tallyNode struct {
 	total, distinct, mostCount int64
 	sum                        types.Int128 // of floats, the bits of one
 }
+
+// A tallyLink is one side of a node.
+type tallyLink struct{ node, side int32 }
 
 // A tallied is a value in the form that a tally compares.
 type tallied struct {
@@ -82,15 +89,26 @@ func (t *tally) value(v tallied) types.Value {
 
 const tallyNodeBytes = int64(unsafe.Sizeof(tallyNode{}))
 
-// bytes returns the memory in use, which includes the text of values that have left.
-func (t *tally) bytes() int64 {
-	return tallyNodeBytes*int64(len(t.nodes.Items)) + int64(len(t.text.Items))
+// bytes returns the memory that a tally takes for the value.
+func (v tallied) bytes() int64 { return tallyNodeBytes + int64(len(v.text)) }
+
+// isFull is never true of one value, which cannot be divided.
+func (t *tally) isFull() bool {
+	distinct := t.node(t.root).distinct
+	return distinct > t.maxValues || distinct > 1 && t.liveBytes > t.maxBytes
+}
+
+// cut returns a copy of the value that has part/whole of the distinct values before it.
+func (t *tally) cut(part, whole int64) tallied {
+	v := t.at(t.ranked(t.node(t.root).distinct*part/whole, false))
+	v.text = strings.Clone(v.text)
+	return v
 }
 
 func (t *tally) clear() error {
 	t.nodes.Clear()
 	t.text.Clear()
-	t.root, t.spare, t.liveBytes = 0, 0, 0
+	t.root, t.spare, t.liveBytes, t.deadBytes = 0, 0, 0, 0
 	return t.nodes.Extend(t.mem, 1)
 }
 
@@ -102,31 +120,86 @@ func (t *tally) add(v tallied, change int64) error {
 	if err := t.text.Reserve(t.mem, len(t.text.Items)+len(v.text)); err != nil {
 		return err
 	}
-	t.root = t.addUnder(t.root, v, change)
+	if t.change(v, change); t.deadBytes > t.maxBytes/4 {
+		return t.dropDeadText()
+	}
 	return nil
 }
 
-func (t *tally) addUnder(at int32, v tallied, change int64) (root int32) {
-	if at == 0 {
-		return t.update(t.newNode(v))
+func (t *tally) dropDeadText() error {
+	var live memory.Array[byte]
+	if err := live.Reserve(t.mem, len(t.text.Items)-int(t.deadBytes)); err != nil {
+		return err
 	}
-	n, order := t.node(at), t.compare(v, t.at(at))
-	if order == 0 {
-		if n.count += change; n.count > 0 {
-			return t.update(at)
+	t.each(t.root, func(node int32) {
+		text := t.at(node).text
+		t.node(node).value.Lo = uint64(len(live.Items))
+		live.Items = append(live.Items, text...)
+	})
+	t.text.Free(t.mem)
+	t.text, t.deadBytes = live, 0
+	return nil
+}
+
+// find returns a value's node, if it has one, and the way to its place.
+func (t *tally) find(v tallied) (at int32, path []tallyLink) {
+	nodes := t.nodes.Items
+	for at, path = t.root, t.path[:0]; at != 0; {
+		var side int
+		n := &nodes[at]
+		if t.kind == types.StringKind {
+			order := strings.Compare(v.text, t.at(at).text)
+			if order == 0 {
+				break
+			}
+			side = vector.Bit(order > 0)
+		} else {
+			if n.value == v.number {
+				break
+			}
+			side = vector.Bit(n.value.Hi < v.number.Hi) | vector.Bit(n.value.Hi == v.number.Hi)&vector.Bit(n.value.Lo < v.number.Lo)
 		}
-		root = t.join(n.children[0], n.children[1])
-		n.children[0], t.spare, t.liveBytes = t.spare, at, t.liveBytes-tallyNodeBytes-int64(len(v.text))
-		return root
+		at, path = n.children[side], append(path, tallyLink{at, int32(side)})
 	}
-	side := vector.Bit(order > 0)
-	child := t.addUnder(n.children[side], v, change)
-	if n.children[side] = child; priority(child) <= priority(at) {
-		return t.update(at)
+	t.path = path
+	return at, path
+}
+
+func (t *tally) change(v tallied, change int64) {
+	at, path := t.find(v)
+	distinct := change
+	switch n := t.node(at); {
+	case at == 0:
+		for at = t.newNode(v); len(path) > 0 && priority(at) > priority(path[len(path)-1].node); path = path[:len(path)-1] {
+			above := path[len(path)-1]
+			t.node(above.node).children[above.side], t.node(at).children[1-above.side] = t.node(at).children[1-above.side], above.node
+			t.update(above.node)
+		}
+		t.update(at)
+	case n.count+change > 0:
+		n.count, distinct = n.count+change, 0
+		t.update(at)
+	default:
+		joined := t.join(n.children[0], n.children[1])
+		n.children[0], t.spare, at = t.spare, at, joined
+		t.liveBytes, t.deadBytes = t.liveBytes-v.bytes(), t.deadBytes+int64(len(v.text))
 	}
-	n.children[side], t.node(child).children[1-side] = t.node(child).children[1-side], at
-	t.update(at)
-	return t.update(child)
+	if len(path) == 0 {
+		t.root = at
+		return
+	}
+	above := path[len(path)-1]
+	if t.node(above.node).children[above.side] = at; t.sums || t.modes {
+		for _, link := range slices.Backward(path) {
+			t.update(link.node)
+		}
+		return
+	}
+	// Counts need no look at the children, which would double the cache misses.
+	for _, link := range path {
+		n := t.node(link.node)
+		n.total, n.distinct = n.total+change, n.distinct+distinct
+	}
 }
 
 // priority is the least for the node that stands for none.
@@ -143,7 +216,7 @@ func (t *tally) newNode(v tallied) (at int32) {
 		v.number = types.Int128{Lo: uint64(len(t.text.Items)), Hi: int64(len(v.text))}
 		t.text.Items = append(t.text.Items, v.text...)
 	}
-	*t.node(at), t.liveBytes = tallyNode{value: v.number, count: 1}, t.liveBytes+tallyNodeBytes+int64(len(v.text))
+	*t.node(at), t.liveBytes = tallyNode{value: v.number, count: 1}, t.liveBytes+v.bytes()
 	return at
 }
 

@@ -49,7 +49,9 @@ type windower struct {
 	scratch   scratch
 	// The partition of each of those rows.
 	groupStarts, groupEnds []int64
-	summaries              *spanReader // nil until they have been read once
+	summaries              *spanReader  // nil until they have been read once
+	summaryRows            []int64      // where each page's is among them
+	overflowed             *tallyFolder // the latest to return errTallyFull
 
 	passedAt []int
 	out      *vector.Batch
@@ -142,7 +144,15 @@ func (w *windower) compute(slice plan.Slice) (err error) {
 			return err
 		}
 	}
-	if err := w.open(slice.Source.First); err != nil {
+	for number := slice.Source.First; number < slice.Source.End && err == nil; number++ {
+		err = w.computePage(number, slice.Source.End)
+	}
+	return err
+}
+
+// computePage emits one page. Those after it, up to end, come next.
+func (w *windower) computePage(number, end int) error {
+	if err := w.open(number); err != nil {
 		return err
 	}
 	for w.from = 0; w.from < w.own.len(); {
@@ -150,6 +160,11 @@ func (w *windower) compute(slice plan.Slice) (err error) {
 		switch err := w.computeChunk(); {
 		case errors.Is(err, errChunkTooLarge):
 			w.chunkRows = (w.to - w.from) / 2
+			continue
+		case errors.Is(err, errTallyFull):
+			if err := w.overflowed.replayUpTo(end); err != nil {
+				return err
+			}
 			continue
 		case err != nil:
 			return err
@@ -175,12 +190,20 @@ func (w *windower) resetScratch() error {
 	return w.scratch.reset(w.p.mem, (w.own.len()+16)*scratchRowBytes(w.node))
 }
 
-func (w *windower) computeChunk() error {
-	w.results.Clear()
-	if err := errors.Join(w.p.ctx.Err(), w.resetScratch(), w.results.Resize(w.rows())); err != nil {
+// startChunk readies the present rows for their frames to be worked out.
+func (w *windower) startChunk() error {
+	if err := errors.Join(w.p.ctx.Err(), w.resetScratch()); err != nil {
 		return err
 	}
 	w.groupStarts, w.groupEnds = w.runStarts(newGroup), w.runEnds(newGroup)
+	return nil
+}
+
+func (w *windower) computeChunk() error {
+	w.results.Clear()
+	if err := errors.Join(w.startChunk(), w.results.Resize(w.rows())); err != nil {
+		return err
+	}
 	used := w.scratch.used
 	for i := range w.calls {
 		f := &w.calls[i]

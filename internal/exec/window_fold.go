@@ -2,7 +2,9 @@ package exec
 
 import (
 	"errors"
+	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -22,7 +24,7 @@ type frameFolder interface {
 func newFrameFolder(f *windowFunction) frameFolder {
 	aggregate, kind := f.Aggregate, f.Arg.Type.Kind()
 	switch {
-	case f.Distinct || f.Sorted || aggregate >= plan.Mode:
+	case needsTally(f.WindowCall):
 		return newTallyFolder(f)
 	case aggregate == plan.CountRows || aggregate == plan.Count:
 		return nil
@@ -101,12 +103,19 @@ type monoidFolder[S any] struct {
 
 	loaded    []S
 	summaries []S // by page, unless they point at text
+	// winners has, if they do, the page with the winning text for the ranges of a binary tree that were needed so far.
+	winners map[[2]int]int
 }
 
 func foldWith[S any](f *windowFunction, m *monoid[S]) *monoidFolder[S] {
-	folder := &monoidFolder[S]{monoid: m, f: f}
+	folder := &monoidFolder[S]{monoid: m, f: f, winners: map[[2]int]int{}}
 	folder.addWithin = folder.addByMerging
 	return folder
+}
+
+// sameText reports whether two states view the same bytes.
+func sameText(a, b textState) bool {
+	return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b)
 }
 
 // keepStates copies the text of some states. Neighbours that share text share the copy.
@@ -116,7 +125,7 @@ func (w *windower) keepStates(states []textState, requests []int32) (err error) 
 		if len(states[i]) == 0 {
 			continue
 		}
-		if len(last) != len(states[i]) || &last[0] != &states[i][0] {
+		if !sameText(last, states[i]) {
 			last = states[i]
 			if kept, err = w.keep(memory.String(last)); err != nil {
 				return err
@@ -212,7 +221,12 @@ func (m *monoidFolder[S]) mergeSummaries(wholes *wholePages[S], first, end int) 
 		err = m.mergeTexts(state, first, end)
 	} else if m.summaries == nil {
 		m.summaries = make([]S, len(m.f.w.starts))
-		err = m.eachSummary(func(page int, state *S) { m.summaries[page] = *state })
+		err = m.f.w.eachSummary(func(b *vector.Batch) error {
+			for i, state := range m.statesOf(b) {
+				m.summaries[b.Columns[0].Ints[i]] = state
+			}
+			return nil
+		})
 	}
 	for page := first; page < end && m.keep == nil; page++ {
 		m.merge(&state[0], &m.summaries[page])
@@ -223,34 +237,62 @@ func (m *monoidFolder[S]) mergeSummaries(wholes *wholePages[S], first, end int) 
 	return err
 }
 
-func (m *monoidFolder[S]) eachSummary(visit func(page int, state *S)) error {
-	return m.f.w.eachSummary(func(b *vector.Batch) error {
-		loaded := vector.Sized(&m.loaded, b.Rows)
-		m.loadAll(loaded, b.Columns[plan.SummaryAt(m.f.number, plan.SummaryState)])
-		for i, page := range b.Columns[0].Ints {
-			visit(int(page), &loaded[i])
-		}
-		return nil
-	})
+func (m *monoidFolder[S]) statesOf(summaries *vector.Batch) []S {
+	states := vector.Sized(&m.loaded, summaries.Rows)
+	m.loadAll(states, summaries.Columns[plan.SummaryAt(m.f.number, plan.SummaryState)])
+	return states
 }
 
-// mergeTexts reads the summaries afresh, since strings may be too large to keep one for each page.
+// mergeTexts reads a few summaries afresh, since strings may be too large to keep one for each page.
 func (m *monoidFolder[S]) mergeTexts(state []S, first, end int) error {
-	var best []byte
-	text := any(&state[0]).(*textState)
-	err := m.eachSummary(func(page int, summary *S) {
-		if page < first || page >= end {
-			return
+	var pages []int
+	for first < end {
+		// The longest range of the tree that starts here.
+		size := 1 << min(bits.TrailingZeros(uint(first)), bits.Len(uint(end-first))-1)
+		page, err := m.winnerOf(first, first+size)
+		if err != nil {
+			return err
 		}
-		if m.merge(&state[0], summary); len(*text) > 0 {
-			best = append(best[:0], *text...)
-			*text = best
-		}
-	})
-	if err != nil {
+		pages, first = append(pages, page), first+size
+	}
+	if _, err := m.pickText(&state[0], pages...); err != nil {
 		return err
 	}
 	return m.keep(state, vector.AllRows(1))
+}
+
+func (m *monoidFolder[S]) winnerOf(first, end int) (int, error) {
+	if end-first == 1 {
+		return first, nil
+	} else if page, known := m.winners[[2]int{first, end}]; known {
+		return page, nil
+	}
+	left, noLeft := m.winnerOf(first, (first+end)/2)
+	right, noRight := m.winnerOf((first+end)/2, end)
+	if err := errors.Join(noLeft, noRight); err != nil {
+		return 0, err
+	}
+	state := m.empty
+	page, err := m.pickText(&state, left, right)
+	if err == nil {
+		m.winners[[2]int{first, end}] = page
+	}
+	return page, err
+}
+
+// pickText sets an empty state to a copy of the text that wins among the summaries of some pages, and returns its page.
+func (m *monoidFolder[S]) pickText(state *S, pages ...int) (winner int, err error) {
+	text, winner := any(state).(*textState), pages[0]
+	for i := 0; i < len(pages) && err == nil; i++ {
+		err = m.f.w.readSummary(pages[i], func(b *vector.Batch) error {
+			before := *text
+			if m.merge(state, &m.statesOf(b)[0]); !sameText(before, *text) {
+				winner, *text = pages[i], slices.Clone(*text)
+			}
+			return nil
+		})
+	}
+	return winner, err
 }
 
 // within returns the rows of a page that a row's reach covers.

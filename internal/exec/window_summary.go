@@ -72,6 +72,11 @@ func (w *windower) eachSummary(next Consumer) error {
 	return w.summaries.read(plan.Span{End: 1}, next)
 }
 
+// readSummary reads one page's summary again.
+func (w *windower) readSummary(page int, next Consumer) error {
+	return w.summaries.read(plan.Span{End: 1, FirstRow: w.summaryRows[page], EndRow: w.summaryRows[page] + 1}, next)
+}
+
 // readSummaries keeps all of the summaries but the aggregates' states, which may be large.
 func (w *windower) readSummaries() error {
 	counters := map[int]*counter{1: w.peers}
@@ -83,8 +88,11 @@ func (w *windower) readSummaries() error {
 	for _, c := range counters {
 		c.before = make([]int64, len(w.starts))
 	}
+	var read int64
+	w.summaryRows = make([]int64, len(w.starts))
 	err := w.eachSummary(func(b *vector.Batch) error {
 		for row, number := range b.Columns[0].Ints {
+			w.summaryRows[number], read = read, read+1
 			for at, c := range counters {
 				c.before[number+1] = b.Columns[at].Ints[row]
 			}

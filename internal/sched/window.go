@@ -45,17 +45,18 @@ func (q *query) openWindow(ctx context.Context, n *plan.Window) (*fragment, erro
 	if err != nil {
 		return nil, err
 	}
-	w.Pages = c.paging.Pages(ranges, func(r aqe.Range, n int) []int64 { return q.env.Shuffle(r.Exchange).Boundaries(r.Partition, n) })
+	pages := c.paging.Pages(ranges, c.boundaries)
+	w.Pages = pages.List
 	f := &fragment{
-		node: &w, waves: []aqe.Wave{aqe.PageTasks(w.Pages, func(plan.Page) bool { return true }, q.Adaptive)},
-		decisions: []aqe.Decision{aqe.SaltWindow(w.Pages, q.Adaptive)}, reads: c.shuffles,
+		node: &w, waves: []aqe.Wave{pages.Tasks(func(plan.Page) bool { return true }, exec.TalliedRows(&w), q.Adaptive)},
+		decisions: []aqe.Decision{aqe.SaltWindow(pages, q.Adaptive)}, reads: c.shuffles,
 	}
 	if !slices.ContainsFunc(w.Pages, plan.Page.IsCut) {
 		f.partitionings = [][]plan.Column{w.Partition}
 	} else if exec.NeedsSummaries(&w) {
 		summarize := w
 		summarize.Step = plan.Summarize
-		summaries, err := c.collect(ctx, &summarize, aqe.PageTasks(w.Pages, plan.Page.IsCut, q.Adaptive))
+		summaries, err := c.collect(ctx, &summarize, pages.Tasks(plan.Page.IsCut, 0, q.Adaptive))
 		if err != nil {
 			return nil, err
 		}
@@ -76,6 +77,10 @@ func (q *query) shuffleForWindow(ctx context.Context, x plan.Exchange, cost aqe.
 	// A hash table wants a quarter of a task's memory, where a page may take half.
 	x.Partitions = q.fanOut(&x, x.MaxRows, (float64(cost.Copies)*x.RowBytes+float64(cost.RowBytes))/2)
 	return q.write(ctx, f, x)
+}
+
+func (c *windowCutter) boundaries(r aqe.Range, n int) []int64 {
+	return c.env.Shuffle(r.Exchange).Boundaries(r.Partition, n)
 }
 
 // collect runs one of the window's steps, and keeps its rows in one partition.
@@ -138,11 +143,10 @@ func (c *windowCutter) divide(ctx context.Context, large ...aqe.Range) (ranges [
 func (c *windowCutter) partitionByRange(ctx context.Context, large []aqe.Range) (*exec.Shuffle, error) {
 	from, keys := c.env.Shuffle(large[0].Exchange), c.node.Keys()
 	var size exchange.Size
-	parts := make([]int64, len(from.Measured.Partitions))
 	for _, r := range large {
-		size, parts[r.Partition] = size.Plus(r.Size), r.Rows
+		size = size.Plus(r.Size)
 	}
-	count, wave := min(c.paging.Count(size), maxWindowBounds), aqe.RowTasks(parts, c.Adaptive)
+	count, wave := min(c.paging.Count(size), maxWindowBounds), aqe.RangeTasks(large, c.boundaries, c.Adaptive)
 	sample, err := c.collect(ctx, &plan.Window{
 		Input: shuffled(from), Partition: c.node.Partition, Order: c.node.Order, Step: plan.SampleKeys, StrideBytes: exec.SampleStride(size.Bytes, count),
 	}, wave)

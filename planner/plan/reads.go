@@ -43,8 +43,10 @@ func (s Slice) Reads(fragment Node) (reads []Read) {
 			}
 		case *Window:
 			if len(n.Pages) > 0 && s.Leftovers == 0 {
-				page := n.Pages[s.Source.First]
-				return []Read{{Exchange: page.Exchange, Span: page.Span}}
+				for _, page := range n.Pages[s.Source.First:s.Source.End] {
+					reads = append(reads, Read{Exchange: page.Exchange, Span: page.Span})
+				}
+				return reads
 			}
 		case *Shuffled:
 			if s.Leftovers == 0 {
