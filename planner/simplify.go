@@ -113,9 +113,10 @@ func factor(alternatives []*plan.Expr) *plan.Expr {
 
 // nullSafe rewrites the condition a = b OR a IS NULL AND b IS NULL as IS NOT DISTINCT FROM, which can be a join's key.
 func nullSafe(e *plan.Expr) *plan.Expr {
-	// A cast is NULL when its argument is.
+	// A cast of a number is NULL only when the number is.
 	tests := func(test, operand *plan.Expr) bool {
-		return test.Op == plan.IsNull && (test.Args[0].Same(operand) || operand.Op == plan.Cast && test.Args[0].Same(operand.Args[0]))
+		widens := operand.Op == plan.Cast && operand.Args[0].Type.IsNumeric()
+		return test.Op == plan.IsNull && (test.Args[0].Same(operand) || widens && test.Args[0].Same(operand.Args[0]))
 	}
 	for side := 0; side < 2 && e.Op == plan.Or && len(e.Args) == 2; side++ {
 		equal, nulls := e.Args[side], e.Args[1-side]

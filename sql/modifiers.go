@@ -109,6 +109,11 @@ func (s *selectBinder) namedOutput(tree ast.Expr) (int, error) {
 		return at, err
 	}
 	switch tree := s.substituted(tree).(type) {
+	case *ast.PositionalReferenceExpression: // which elsewhere counts the columns of FROM
+		if tree.Index < 1 || tree.Index > uint64(len(s.items)) {
+			return 0, s.errorf("ORDER BY #%d is not between 1 and %d", tree.Index, len(s.items))
+		}
+		return int(tree.Index - 1), nil
 	case *ast.ConstantExpression:
 		return 0, s.errorf("ORDER BY %s has no effect; write a column's name without single quotes", spell(tree))
 	case *ast.ColumnRefExpression:

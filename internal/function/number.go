@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -45,6 +46,9 @@ func quotedOperand(operator string) func([]*plan.Expr) (*plan.Expr, error) {
 		text, other := args[at].Value.Str, args[len(args)-1-at].Type
 		number, isNumber := types.Double.Parse(text)
 		switch {
+		case len(args) == 1 && isWhole(text):
+			var c Calls
+			return c.Result(c.Of(operator, c.Cast(args[0], types.BigInt)))
 		case len(args) == 1 || other.ID == types.DecimalID:
 			var c Calls
 			args = slices.Clone(args)
@@ -57,12 +61,17 @@ func quotedOperand(operator string) func([]*plan.Expr) (*plan.Expr, error) {
 	}
 }
 
-// unquoted makes a signature of integers leave quoted numbers to a later one, which keeps their fractions.
+// unquoted makes a signature of integers leave quoted fractions to a later one, which keeps them.
 func unquoted(s signature) signature {
 	return func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		params, result, ok := s(args)
-		return params, result, ok && !slices.ContainsFunc(args, isTextLiteral)
+		return params, result, ok && !slices.ContainsFunc(args, func(e *plan.Expr) bool { return isTextLiteral(e) && !isWhole(e.Value.Str) })
 	}
+}
+
+func isWhole(text string) bool {
+	_, err := strconv.ParseInt(text, 10, 64)
+	return err == nil
 }
 
 // numberType returns the type in which a function of one number takes its first argument.
