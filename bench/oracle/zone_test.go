@@ -126,6 +126,9 @@ func TestEveryFunctionInTimeZone(t *testing.T) {
 	const rows = ` FROM (VALUES (TIMESTAMPTZ '2024-01-01 02:10:00+00', TIMESTAMPTZ '2024-07-01 01:00:00+00'), ('infinity', NULL)) t(a, b)`
 	utc, zoned, compared := newZoneTest(t, "UTC"), newZoneTest(t, "America/St_Johns"), 0
 	for _, entry := range slices.Concat(function.Reference(), sql.AggregateReference()) {
+		if name := entry.Names[0]; name == "mode" || name == "approx_top_k" {
+			continue // DuckDB breaks their ties differently from run to run
+		}
 		for args := range strings.SplitSeq("a|a, b|[a, b]|[a, b], a|[a], [b]|[a, b], ','|[a], 'string_agg'|'{}', a|'%s', a|{'x': a}|MAP {a: b}", "|") {
 			query := fmt.Sprintf("SELECT %q(%s)%s", entry.Names[0], args, rows)
 			if _, err := utc.compare(query); err == nil {
