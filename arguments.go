@@ -19,7 +19,7 @@ type NamedArg = stdsql.NamedArg
 // Named returns the argument for the parameter $name.
 //
 // Any argument may be nil, a bool, a number, a *big.Int, a string, a []byte, a time.Time (a TIMESTAMPTZ), a time.Duration
-// or an Interval, a slice of these (a list), a pointer to one, or a driver.Valuer. Like a literal, a string or an
+// or an Interval, a uuid.UUID, a slice of these (a list), a pointer to one, or a driver.Valuer. Like a literal, a string or an
 // integer takes the type of what it meets.
 func Named(name string, value any) NamedArg { return stdsql.Named(name, value) }
 

@@ -3,6 +3,7 @@ package driver_test
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"uuid"
 
 	"go.uber.org/goleak"
 
@@ -98,6 +100,35 @@ func TestScanIntoUsualTypes(t *testing.T) {
 	}
 	if err := db.QueryRow("SELECT 'infinity'::DATE").Scan(new(time.Time)); err == nil {
 		t.Error("infinity became a time.Time")
+	}
+}
+
+// Scanning skips database/sql's conversion for a few types, and must give what that would.
+func TestScanConvertsAsDatabaseSQLDoes(t *testing.T) {
+	db := open(t, "")
+	for _, expr := range []string{
+		"NULL::BIGINT", "NULL::VARCHAR", "true", "-7::TINYINT", "4000000000::UINTEGER", "5::UBIGINT", "sum(3)", "1.1::FLOAT", "1.1::DOUBLE", "12.50", "'12'",
+		"'1'::JSON", "DATE '1969-12-31'", "DATE 'infinity'", "TIME '01:02:03'", "'2026-01-02 03:04:05.000000007'::TIMESTAMP_NS",
+	} {
+		var natural any
+		must(t, db.QueryRow("SELECT "+expr).Scan(&natural))
+		for _, zero := range []any{int64(0), 0.0, "", time.Time{}} {
+			got, want := reflect.New(reflect.TypeOf(zero)).Interface(), reflect.New(reflect.TypeOf(zero)).Interface()
+			err, wantErr := db.QueryRow("SELECT "+expr).Scan(got), sql.ConvertAssign(driver.ScanContext{}, want, natural)
+			if (err == nil) != (wantErr == nil) || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s into %T: got %v, %v; want %v, %v", expr, zero, reflect.ValueOf(got).Elem(), err, reflect.ValueOf(want).Elem(), wantErr)
+			}
+		}
+	}
+}
+
+func TestUUIDsGoInAndOut(t *testing.T) {
+	var got uuid.UUID
+	var typeName string
+	want := uuid.MustParse("f0000000-0000-0000-0000-000000000001")
+	must(t, open(t, "").QueryRow("SELECT $1, typeof($1)", want).Scan(&got, &typeName))
+	if got != want || typeName != "UUID" {
+		t.Errorf("got %s, a %s", got, typeName)
 	}
 }
 

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"cmp"
+	"database/sql"
 	"database/sql/driver"
 	"io"
 	"math"
@@ -19,6 +20,7 @@ type rows struct {
 }
 
 var (
+	_ driver.RowsColumnScanner              = (*rows)(nil)
 	_ driver.RowsColumnTypeDatabaseTypeName = (*rows)(nil)
 	_ driver.RowsColumnTypeScanType         = (*rows)(nil)
 	_ driver.RowsColumnTypePrecisionScale   = (*rows)(nil)
@@ -39,9 +41,25 @@ func (r *rows) Columns() []string {
 	return names
 }
 
-func (r *rows) Next(dst []driver.Value) error {
+func (r *rows) NextRow() error {
 	if !r.cursor.Next() {
 		return cmp.Or(r.result.Err(), io.EOF)
+	}
+	return nil
+}
+
+func (r *rows) ScanColumn(scan driver.ScanContext, i int, dst any) error {
+	t, v := r.columns[i].Type, &r.cursor.Values[i]
+	if govalue.SetNatural(t, v, dst) {
+		return nil
+	}
+	return sql.ConvertAssign(scan, dst, govalue.Natural(t, v))
+}
+
+// Next is for wrappers of the driver. database/sql itself calls NextRow and ScanColumn.
+func (r *rows) Next(dst []driver.Value) error {
+	if err := r.NextRow(); err != nil {
+		return err
 	}
 	for i := range r.cursor.Values {
 		dst[i] = govalue.Natural(r.columns[i].Type, &r.cursor.Values[i])

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"time"
 	"unicode/utf8"
+	"uuid"
 
 	"github.com/shufsql/shufsql/types"
 )
@@ -27,6 +28,7 @@ var (
 	timeType     = reflect.TypeFor[time.Time]()
 	durationType = reflect.TypeFor[time.Duration]()
 	intervalType = reflect.TypeFor[Interval]()
+	uuidType     = reflect.TypeFor[uuid.UUID]()
 	bigIntType   = reflect.TypeFor[big.Int]()
 	bigRatType   = reflect.TypeFor[big.Rat]()
 )
@@ -51,6 +53,8 @@ func typeOf(t reflect.Type, depth int) (types.Type, error) {
 		return types.TimestampTZ, nil
 	case t == durationType || t == intervalType:
 		return types.Interval, nil
+	case t == uuidType:
+		return types.UUID, nil
 	case t == bigIntType:
 		return types.HugeInt, nil
 	case t.Kind() == reflect.Bool:
@@ -105,6 +109,9 @@ func Encode(value reflect.Value, t types.Type) (v types.Value, err error) {
 		}
 	case types.BlobID:
 		v = types.Value{Null: value.IsNil(), Str: string(value.Bytes())}
+	case types.UUIDID:
+		id, _ := reflect.TypeAssert[uuid.UUID](value)
+		return types.UUIDValue(id), nil
 	case types.TimestampTZID:
 		moment, _ := reflect.TypeAssert[time.Time](value)
 		v.Int = moment.UnixMicro()

@@ -47,6 +47,32 @@ func Natural(t types.Type, v *types.Value) any {
 	return t.Format(*v)
 }
 
+// SetNatural stores what Natural would return without boxing it, if dst points to that type and it is a common one.
+func SetNatural(t types.Type, v *types.Value, dst any) (ok bool) {
+	if v.Null {
+		return false
+	}
+	switch dst := dst.(type) {
+	case *int64:
+		if ok = dst != nil && t.IsInteger() && t.Kind() == types.IntKind; ok {
+			*dst = v.Int
+		}
+	case *float64:
+		if ok = dst != nil && t == types.Double; ok {
+			*dst = v.Float()
+		}
+	case *string:
+		if ok = dst != nil && t == types.Varchar; ok {
+			*dst = strings.Clone(v.Str)
+		}
+	case *time.Time:
+		if ok = dst != nil && t.IsInstant() && t.IsFinite(v.Int); ok {
+			*dst = timeOf(t, v.Int)
+		}
+	}
+	return ok
+}
+
 func naturalNested(t types.Type, items string) any {
 	switch {
 	case t.ID == types.MapID:
