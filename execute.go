@@ -221,10 +221,8 @@ func (x *execution) prepare(columns int) (*exec.Env, sched.Config) {
 	e, s := x.engine, x.settings
 	b, adaptive := x.budget, x.adaptive()
 	env := &exec.Env{
-		Config: exec.Config{
-			Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.TaskBytes, BufferBytes: b.BufferBytes,
-			Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(adaptive.Disabled, aqe.CombineRule),
-		},
+		Seed: s.seed, BatchRows: cmp.Or(s.batchRows, vector.RowsFor(columns)), TaskBytes: b.TaskBytes, BufferBytes: b.BufferBytes,
+		Compression: s.compression, ForceSpill: s.forceSpill, Prune: !s.noPruning, AlwaysCombine: slices.Contains(adaptive.Disabled, aqe.CombineRule),
 		Pool: e.pool, Memory: e.pool.NewAccount(), Disk: x.newDisk(), Tables: x.names.tables, RowsRead: &x.gauges.rowsRead,
 	}
 	return env, sched.Config{

@@ -78,7 +78,7 @@ func TestScanningStructs(t *testing.T) {
 	}
 	h := open(t, 32*mib)
 	const query = `SELECT 1 AS x, i AS user_id, 'n' AS "full name", CASE WHEN i = 0 THEN {'y': 2} END AS home FROM range(2) t(i)`
-	first, second := row{place: place{X: 1}, Name: "n", Home: &place{Y: 2}}, row{place: place{X: 1}, UserID: 1, Name: "n"}
+	first, second := row{X: 1, Name: "n", Home: &place{Y: 2}}, row{X: 1, UserID: 1, Name: "n"}
 	scans(h, query, first, second)
 	scans(h, query, &first, &second)
 	scans(h, "SELECT 1 AS a, NULL AS b", map[string]any{"a": int64(1), "b": nil})

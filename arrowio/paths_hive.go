@@ -85,7 +85,7 @@ func hiveColumns(files []storage.File, options hiveOptions) (columns []*pathColu
 				t = partitionType(texts[i])
 			}
 		}
-		column := &pathColumn{Field: plan.Field{Name: key, Type: t.In(nil)}, values: make([]types.Value, len(files))}
+		column := &pathColumn{Name: key, Type: t.In(nil), values: make([]types.Value, len(files))}
 		for file, text := range texts[i] {
 			var ok bool
 			if column.values[file], ok = partitionValue(t, text); !ok {

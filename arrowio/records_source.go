@@ -58,7 +58,7 @@ func openStream(ctx context.Context, encoded []byte, mem memory.Allocator) (*ipc
 // Table returns the table for one statement.
 func (r *Records) Table() *Table {
 	parts := slices.Repeat([]Part{{Rows: max(r.Rows/int64(r.Parts), 1), Estimated: true}}, r.Parts)
-	return &Table{Table: plan.Table{Name: r.Name, Fields: r.Fields, Rows: r.Rows}, files: recordsScanner{r, parts}}
+	return &Table{Name: r.Name, Fields: r.Fields, Rows: r.Rows, files: recordsScanner{r, parts}}
 }
 
 type recordsScanner struct {

@@ -93,7 +93,7 @@ func (s *FileSet) findPathColumns() (err error) {
 	if s.partitions, err = hiveColumns(s.all, s.options.hive); err != nil {
 		return err
 	}
-	s.filename = &pathColumn{Field: plan.Field{Name: cmp.Or(s.options.filename, "filename"), Type: types.Varchar, Hidden: s.options.filename == ""}}
+	s.filename = &pathColumn{Name: cmp.Or(s.options.filename, "filename"), Type: types.Varchar, Hidden: s.options.filename == ""}
 	for _, file := range s.all {
 		s.filename.values = append(s.filename.values, types.Value{Str: strings.ToValidUTF8(file.Name(), "\uFFFD")})
 	}

@@ -12,7 +12,6 @@ import (
 	"strconv"
 
 	"github.com/shufsql/shufsql/bench/internal/duck"
-	"github.com/shufsql/shufsql/bench/internal/workload"
 )
 
 // A reading is how long it took to get a query's rows, and a checksum of them.
@@ -31,10 +30,10 @@ func apis(ctx context.Context, r *runner, jobs []job) error {
 	dir := jobs[0].dir
 	fmt.Printf("\n%-*s%-14s%12s %12s %7s\n", nameWidth, "rows", "through", "shufsql ms", "DuckDB ms", "ratio")
 	for _, j := range []job{
-		{Query: workload.Query{Name: "1, constant", SQL: "SELECT 1::BIGINT AS event_id, 2::BIGINT AS user_id, 3::DOUBLE AS amount, 'C4' AS country, TIMESTAMP '2026-01-05' AS ts"}},
-		{Query: workload.Query{Name: "1, the first", SQL: events + " LIMIT 1"}, views: duck.Views(dir, "events")},
-		{Query: workload.Query{Name: "1, looked up", SQL: fmt.Sprint(events, " WHERE event_id = ", r.size.Rows/2)}, views: duck.Views(dir, "events")},
-		{Query: workload.Query{Name: strconv.FormatInt(r.size.Rows, 10), SQL: events}, views: duck.Views(dir, "events")},
+		{Name: "1, constant", SQL: "SELECT 1::BIGINT AS event_id, 2::BIGINT AS user_id, 3::DOUBLE AS amount, 'C4' AS country, TIMESTAMP '2026-01-05' AS ts"},
+		{Name: "1, the first", SQL: events + " LIMIT 1", views: duck.Views(dir, "events")},
+		{Name: "1, looked up", SQL: fmt.Sprint(events, " WHERE event_id = ", r.size.Rows/2), views: duck.Views(dir, "events")},
+		{Name: strconv.FormatInt(r.size.Rows, 10), SQL: events, views: duck.Views(dir, "events")},
 	} {
 		j.dir = dir
 		for _, api := range []string{"arrow", "structs", "database/sql", "command"} {

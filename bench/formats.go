@@ -11,7 +11,6 @@ import (
 
 	"github.com/shufsql/shufsql/bench/internal/answer"
 	"github.com/shufsql/shufsql/bench/internal/duck"
-	"github.com/shufsql/shufsql/bench/internal/workload"
 )
 
 // A formatTable is rows to write and read, made from TPC-H's lineitem.
@@ -82,9 +81,9 @@ func formats(ctx context.Context, r *runner, jobs []job) (err error) {
 			theirs = b.byFile[f.peer]
 		}
 		// A writer prints nothing, so its COPY comes before a query that does.
-		write := job{Query: workload.Query{Name: f.file, SQL: "SELECT 1 AS one"}, suite: fmt.Sprint("Writing up to ", rows, " rows"), dir: jobs[0].dir}
+		write := job{Name: f.file, SQL: "SELECT 1 AS one", suite: fmt.Sprint("Writing up to ", rows, " rows"), dir: jobs[0].dir}
 		write.views = b.copy(theirs, "duckdb")
-		read := job{Query: workload.Query{Name: f.file, SQL: b.checksum(theirs, "duckdb")}, suite: "Reading them", dir: jobs[0].dir}
+		read := job{Name: f.file, SQL: b.checksum(theirs, "duckdb"), suite: "Reading them", dir: jobs[0].dir}
 		writes, reads = append(writes, write), append(reads, read)
 	}
 	fmt.Println("DuckDB has no Arrow files without an extension, so it writes and reads Parquet in their place.")

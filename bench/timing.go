@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/shufsql/shufsql/bench/internal/workload"
 )
 
 // compare times shufsql beside DuckDB.
@@ -20,7 +18,7 @@ func adaptivity(ctx context.Context, r *runner, jobs []job) error {
 
 // idle samples what each engine takes to start and stop.
 func (r *runner) idle(ctx context.Context, dir string, engines ...engine) ([][]sample, error) {
-	return r.sampleAll(ctx, job{Query: workload.Query{SQL: "SELECT 1 AS one"}, dir: dir}, engines...)
+	return r.sampleAll(ctx, job{SQL: "SELECT 1 AS one", dir: dir}, engines...)
 }
 
 // leastRatio keeps one large win from hiding losses in a score.

@@ -55,23 +55,23 @@ func (a *activities) register(control, tasks, merges registry) {
 	control.RegisterWorkflowWithOptions(runBatch, workflow.RegisterOptions{Name: batchWorkflow})
 	control.RegisterWorkflowWithOptions(restoreResult, workflow.RegisterOptions{Name: restoreWorkflow})
 
-	serve(a, tasks, taskActivity, a.runTask)
-	serve(a, merges, mergeActivity, func(ctx context.Context, c rangeCall) (none, error) {
+	a.serve(tasks, taskActivity, a.runTask)
+	a.serve(merges, mergeActivity, func(ctx context.Context, c rangeCall) (none, error) {
 		return none{}, a.Merge(ctx, c.Query.ID, c.Step, c.First, c.Attempts)
 	})
-	serve(a, control, measureActivity, func(ctx context.Context, _ query) (remote.Capacity, error) { return a.capacity(ctx) })
-	serve(a, control, advanceActivity, func(ctx context.Context, c advanceCall) (next advanced, err error) {
+	a.serve(control, measureActivity, func(ctx context.Context, _ query) (remote.Capacity, error) { return a.capacity(ctx) })
+	a.serve(control, advanceActivity, func(ctx context.Context, c advanceCall) (next advanced, err error) {
 		next.Rewind, err = a.despiteLosses(ctx, c.Query.ID, func() (err error) {
 			next.Step, err = a.Advance(ctx, c.Query.ID, c.Capacity, c.After, c.Next)
 			return err
 		})
 		return next, err
 	})
-	serve(a, control, commitActivity, func(ctx context.Context, c rangeCall) (none, error) {
+	a.serve(control, commitActivity, func(ctx context.Context, c rangeCall) (none, error) {
 		return none{}, a.Commit(ctx, c.Query.ID, c.Step, c.First, c.Attempts)
 	})
-	serve(a, control, restoreActivity, func(ctx context.Context, c restoreCall) (*rewind, error) { return a.restore(ctx, c.Query.ID, c.Lost) })
-	serve(a, control, removeActivity, func(ctx context.Context, q query) (none, error) { return none{}, a.remove(ctx, q.ID) })
+	a.serve(control, restoreActivity, func(ctx context.Context, c restoreCall) (*rewind, error) { return a.restore(ctx, c.Query.ID, c.Lost) })
+	a.serve(control, removeActivity, func(ctx context.Context, q query) (none, error) { return none{}, a.remove(ctx, q.ID) })
 }
 
 func (a *activities) runTask(ctx context.Context, c taskCall) (done taskDone, err error) {
@@ -121,7 +121,7 @@ func (a *activities) restore(ctx context.Context, query string, lost remote.Lost
 }
 
 // serve registers an activity, with its heartbeats, log and metrics.
-func serve[Call, Output any](a *activities, r registry, name string, do func(context.Context, Call) (Output, error)) {
+func (a *activities) serve[Call, Output any](r registry, name string, do func(context.Context, Call) (Output, error)) {
 	r.RegisterActivityWithOptions(func(ctx context.Context, call Call) (output Output, err error) {
 		if !a.running.TryRLock() {
 			return output, a.forHistory(name, errStopping)

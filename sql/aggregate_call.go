@@ -29,7 +29,7 @@ func (c groupedCall) inputs() []plan.Column {
 
 // call returns the result of an aggregate, which equal calls share.
 func (g *grouping) call(ids *plan.IDs, f plan.AggregateFunc, arg *plan.Expr, distinct bool, result types.Type) *plan.Expr {
-	return g.add(ids, groupedCall{AggregateCall: plan.AggregateCall{Func: f, Distinct: distinct}, arg: arg}, result)
+	return g.add(ids, groupedCall{Func: f, Distinct: distinct, arg: arg}, result)
 }
 
 func (g *grouping) add(ids *plan.IDs, call groupedCall, result types.Type) *plan.Expr {
@@ -160,7 +160,7 @@ func namedArguments(args []ast.FunctionArgument) feature {
 
 // call returns a primitive aggregate of the rows that pass the filter.
 func (u *aggregateUse) call(f plan.AggregateFunc, arg *plan.Expr, result types.Type) *plan.Expr {
-	return u.add(groupedCall{AggregateCall: plan.AggregateCall{Func: f}, arg: arg}, result)
+	return u.add(groupedCall{Func: f, arg: arg}, result)
 }
 
 func (u *aggregateUse) add(call groupedCall, result types.Type) *plan.Expr {

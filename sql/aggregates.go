@@ -383,7 +383,7 @@ func byNullableKey(greatest bool) aggregateBinder {
 }
 
 func (u *aggregateUse) concat(piece *plan.Expr) *plan.Expr {
-	return u.add(groupedCall{AggregateCall: plan.AggregateCall{Func: plan.Concat}, arg: piece, order: u.order}, piece.Type)
+	return u.add(groupedCall{Func: plan.Concat, arg: piece, order: u.order}, piece.Type)
 }
 
 func bindList(u *aggregateUse, arg *plan.Expr) *plan.Expr { return u.concat(function.Element(arg)) }

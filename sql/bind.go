@@ -49,7 +49,7 @@ func (b *binder) visit(p place) (leave func()) {
 }
 
 func newBinder(text string, catalog Catalog) *binder {
-	return &binder{place: place{text: text}, catalog: catalog, routes: map[route]int{}, ids: new(plan.IDs), positions: map[*plan.Expr]int{}, sizes: map[*plan.Expr]int{}}
+	return &binder{text: text, catalog: catalog, routes: map[route]int{}, ids: new(plan.IDs), positions: map[*plan.Expr]int{}, sizes: map[*plan.Expr]int{}}
 }
 
 // enter makes errors point at n, until the returned function is called.

@@ -9,7 +9,7 @@ import (
 // These aggregates need a fact about the whole group for each value. Windows below the aggregate supply it; see thinning.
 
 func bindEntropy(u *aggregateUse, arg *plan.Expr) *plan.Expr {
-	call := groupedCall{AggregateCall: plan.AggregateCall{Func: plan.Sum}, arg: arg, thinning: thinning{most: 1, byValue: true, then: information}}
+	call := groupedCall{Func: plan.Sum, arg: arg, thinning: thinning{most: 1, byValue: true, then: information}}
 	return plan.FirstOf(u.add(call, types.Double), plan.Const(types.Double, types.Value{}))
 }
 
@@ -31,7 +31,7 @@ func bindCommonest(u *aggregateUse) (*plan.Expr, error) {
 	}
 	arg := u.args[0]
 	return u.add(groupedCall{
-		AggregateCall: plan.AggregateCall{Func: plan.Concat}, arg: arg, order: []function.OrderTerm{{Expr: arg}},
+		Func: plan.Concat, arg: arg, order: []function.OrderTerm{{Expr: arg}},
 		thinning: thinning{most: 1, byValue: true, then: commonest, values: count},
 	}, function.Element(arg).Type), nil
 }
@@ -62,7 +62,7 @@ func bindMedianDeviation(u *aggregateUse) (*plan.Expr, error) {
 		return nil, c.Err
 	}
 	pick := func(f plan.AggregateFunc) *plan.Expr {
-		return u.add(groupedCall{AggregateCall: plan.AggregateCall{Func: f, Fraction: half}, arg: arg, thinning: thinning{then: deviations}}, arg.Type)
+		return u.add(groupedCall{Func: f, Fraction: half, arg: arg, thinning: thinning{then: deviations}}, arg.Type)
 	}
 	median := function.Interpolate(arg.Type, pick(plan.QuantileBelow), pick(plan.QuantileAbove), countOf(u, arg), half.Value)
 	if isTime {

@@ -101,7 +101,7 @@ func (u *aggregateUse) fraction(e *plan.Expr) (plan.Fraction, error) {
 func (u *aggregateUse) quantile(arg *plan.Expr, q plan.Fraction, interpolates bool) *plan.Expr {
 	t := arg.Type
 	pick := func(f plan.AggregateFunc) *plan.Expr {
-		call := groupedCall{AggregateCall: plan.AggregateCall{Func: f, Fraction: q}, arg: arg}
+		call := groupedCall{Func: f, Fraction: q, arg: arg}
 		if function.OrderKey(arg) == arg {
 			return u.add(call, arg.Type)
 		}

@@ -93,7 +93,7 @@ func bindHistogram(u *aggregateUse) (*plan.Expr, error) {
 	}
 	arg := u.args[0]
 	call := groupedCall{
-		AggregateCall: plan.AggregateCall{Func: plan.Concat}, arg: arg, order: []function.OrderTerm{{Expr: arg}},
+		Func: plan.Concat, arg: arg, order: []function.OrderTerm{{Expr: arg}},
 		thinning: thinning{most: 1, byValue: true, then: tallies},
 	}
 	return function.Call("map_from_entries", u.add(call, tally(arg, plan.Int(0)).Type))
@@ -116,7 +116,7 @@ func (u *aggregateUse) top(value *plan.Expr, key function.OrderTerm) (*plan.Expr
 	}
 	piece := function.Element(value)
 	return u.add(groupedCall{
-		AggregateCall: plan.AggregateCall{Func: plan.Concat}, order: append([]function.OrderTerm{key}, u.order...), thinning: thinning{most: count},
+		Func: plan.Concat, order: append([]function.OrderTerm{key}, u.order...), thinning: thinning{most: count},
 		arg: plan.Choice(plan.Test(plan.And, plan.NotNull(value), plan.NotNull(key.Expr)), piece, plan.NullOf(piece.Type)),
 	}, piece.Type), nil
 }

@@ -26,7 +26,7 @@ var arrowTypes = [...]arrow.DataType{
 	TimestampNSID: &arrow.TimestampType{Unit: arrow.Nanosecond},
 	IntervalID:    arrow.FixedWidthTypes.MonthDayNanoInterval,
 	UUIDID:        extensions.NewUUIDType(),
-	JSONID:        &extensions.JSONType{ExtensionBase: arrow.ExtensionBase{Storage: arrow.BinaryTypes.String}},
+	JSONID:        &extensions.JSONType{Storage: arrow.BinaryTypes.String},
 }
 
 // Arrow returns the Arrow type of t. HUGEINT becomes decimal128(38, 0) and a bare NULL an int32.

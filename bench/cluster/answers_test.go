@@ -14,7 +14,6 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/shufsql/shufsql/bench/internal/workload"
 	"github.com/shufsql/shufsql/profile"
 )
 
@@ -78,7 +77,7 @@ func TestWorkersReadOnlyWhatIsAllowed(t *testing.T) {
 	t.Parallel()
 	f, outside := newFarm(t), t.TempDir()
 	must(t, os.WriteFile(filepath.Join(outside, "t.csv"), []byte("n\n1\n"), 0o600))
-	client, _ := f.query(t, job{Query: workload.Query{SQL: "FROM t"}, dir: outside})
+	client, _ := f.query(t, job{SQL: "FROM t", dir: outside})
 	client.expect(1, "--allow")
 	f.awaitEmptyStore()
 }

@@ -96,7 +96,7 @@ func TestSessionTimeZone(t *testing.T) {
 		"count(*) OVER (ORDER BY a RANGE BETWEEN INTERVAL 1 DAY PRECEDING AND INTERVAL 1 DAY FOLLOWING)",
 		"lag(a, 1, TIMESTAMP '2020-01-01') OVER (ORDER BY a)",
 	})
-	for _, by := range strings.Split("1 day|2 hours|1 month|1 month 1 day 1 hour|1 month -1 day|-29 days 90 minutes|1 month 999 microseconds", "|") {
+	for by := range strings.SplitSeq("1 day|2 hours|1 month|1 month 1 day 1 hour|1 month -1 day|-29 days 90 minutes|1 month 999 microseconds", "|") {
 		ofOne = append(ofOne, "a + INTERVAL '"+by+"'", "a - INTERVAL '"+by+"'")
 	}
 	ofTwo := slices.Concat(fill("date_diff(?, a, b)", units), fill("date_sub(?, a, b)", units), []string{"a - b",

@@ -24,7 +24,7 @@ type printer struct {
 func newPrinter(format, path string, stdout io.Writer) (p *printer, err error) {
 	terminal := arrowio.IsTerminal(stdout)
 	extension, codec := arrowio.SplitExtension(path)
-	p = &printer{Output: arrowio.Output{Format: arrowio.CSVOutput, Codec: codec}, asked: format != "" || extension != ""}
+	p = &printer{Format: arrowio.CSVOutput, Codec: codec, asked: format != "" || extension != ""}
 	if p.asked {
 		if p.Format, err = arrowio.ParseOutputFormat(cmp.Or(format, extension)); err != nil {
 			return nil, usagef("%w; choose one with --format", err)

@@ -61,7 +61,7 @@ func runShell(ctx context.Context, std Streams, flags *sessionFlags) (err error)
 	if flags.hasTableOnInput() {
 		return usagef("standard input cannot be a table in the shell")
 	}
-	session, err := flags.open(std, &printer{Output: arrowio.Output{Format: arrowio.TableOutput}})
+	session, err := flags.open(std, &printer{Format: arrowio.TableOutput})
 	if err != nil {
 		return err
 	}

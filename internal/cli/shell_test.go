@@ -12,7 +12,7 @@ import (
 )
 
 func TestCompletion(t *testing.T) {
-	flags := sessionFlags{engineFlags: engineFlags{dirs: []string{demo}}}
+	flags := sessionFlags{dirs: []string{demo}}
 	s, err := flags.open(Streams{err: io.Discard}, &printer{})
 	if err != nil {
 		t.Fatal(err)

@@ -149,7 +149,7 @@ func (f *file) declareColumns(head *textfile.Block) error {
 
 // NewSurveyor implements textfile.Layout.
 func (f *file) NewSurveyor(mem memory.Allocator) textfile.Surveyor {
-	return &surveyor{splitter: splitter{mem: mem, file: f}, known: make([]textfile.Evidence, f.columns)}
+	return &surveyor{mem: mem, file: f, known: make([]textfile.Evidence, f.columns)}
 }
 
 type surveyor struct {

@@ -26,7 +26,7 @@ type options struct {
 
 func parseOptions(given map[string]plan.Option) (options, error) {
 	a := textfile.NewArguments("read_csv", given)
-	o := options{Options: a.Options("max_line_size", "maximum_line_size"), dialect: dialect{quote: '"', comment: none, quotedNulls: true}}
+	o := options{Options: a.Options("max_line_size", "maximum_line_size"), quote: '"', comment: none, quotedNulls: true}
 	character(a, &o.quote, "quote")
 	if o.hasEscape = character(a, &o.escape, "escape"); !o.hasEscape {
 		o.escape = o.quote

@@ -39,11 +39,11 @@ func newAccumulator(call plan.AggregateCall, earlier []groupedCall, mem memory.A
 	case call.Func == plan.Moments:
 		return &momentsAccumulator{*accumulate(momentsMonoid(), mem)}
 	case call.Func == plan.Concat || call.Func == plan.ConcatPlaced:
-		return &concat{states: states[concatState]{mem: mem}, placed: call.Func == plan.ConcatPlaced}
+		return &concat{mem: mem, placed: call.Func == plan.ConcatPlaced}
 	case kind == types.FloatKind:
 		return &floatSum{states[float64]{mem: mem}}
 	}
-	return &exactSum{states: states[int64]{mem: mem}, result: call.Output.Type}
+	return &exactSum{mem: mem, result: call.Output.Type}
 }
 
 // states is one value for each group.

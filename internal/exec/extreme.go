@@ -15,11 +15,11 @@ import (
 func newExtreme(call plan.AggregateCall, mem memory.Allocator) accumulator {
 	switch t := call.Arg.Type; t.Kind() {
 	case types.StringKind:
-		return &textExtreme{states: states[textState]{mem: mem}, beats: textContest(call.Func), takesTies: call.Func == plan.LastLeast}
+		return &textExtreme{mem: mem, beats: textContest(call.Func), takesTies: call.Func == plan.LastLeast}
 	case types.WideKind:
 		return &wideExtreme{states[wideState]{mem: mem}, wideContest(call.Func, t)}
 	}
-	return &wordExtreme{states: states[uint64]{mem: mem}, flip: wordFlip(call.Func)}
+	return &wordExtreme{mem: mem, flip: wordFlip(call.Func)}
 }
 
 func wordFlip(f plan.AggregateFunc) uint64 { return math.MaxInt64 + uint64(vector.Bit(f == plan.Max)) }

@@ -180,7 +180,7 @@ type monoidAccumulator[S any] struct {
 }
 
 func accumulate[S any](m *monoid[S], mem memory.Allocator) *monoidAccumulator[S] {
-	return &monoidAccumulator[S]{states: states[S]{mem: mem}, monoid: m}
+	return &monoidAccumulator[S]{mem: mem, monoid: m}
 }
 
 func (a *monoidAccumulator[S]) update(groups []int32, arg *vector.Vector, count int) error {

@@ -36,7 +36,7 @@ func newQuantile(call plan.AggregateCall, earlier []groupedCall, mem memory.Allo
 			return &quantile{other.groupedValues, call, true}
 		}
 	}
-	return &quantile{&groupedValues{states: states[int64]{mem: mem}}, call, false}
+	return &quantile{&groupedValues{mem: mem}, call, false}
 }
 
 func (q *quantile) update(groups []int32, arg *vector.Vector, count int) error {

@@ -24,7 +24,7 @@ func (s *scratch) reset(mem memory.Allocator, size int) error {
 func (s *scratch) rewind(used int) { s.used = used }
 
 // take returns n items that hold anything. Should the buffer prove too small, they come from the heap.
-func take[T any](s *scratch, n int) []T {
+func (s *scratch) take[T any](n int) []T {
 	size := n * int(unsafe.Sizeof(*new(T)))
 	if s.used+size > len(s.buf.Items) {
 		return make([]T, n)
@@ -39,7 +39,7 @@ func take[T any](s *scratch, n int) []T {
 }
 
 // takeCopy returns a copy of some items.
-func takeCopy[T any](s *scratch, items []T) []T { return append(take[T](s, len(items))[:0], items...) }
+func (s *scratch) takeCopy[T any](items []T) []T { return append(s.take[T](len(items))[:0], items...) }
 
 // aligned returns as many items as fit in buf from its first multiple of 8 on.
 func aligned[T any](buf []byte) []T {

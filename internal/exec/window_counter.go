@@ -15,7 +15,7 @@ type counter struct {
 
 // prefixes returns how many of a page's rows count before each, and then in all.
 func (c *counter) prefixes(pg *page) []int32 {
-	prefixes, count := take[int32](&c.w.scratch, pg.len()+1), int32(0)
+	prefixes, count := c.w.scratch.take[int32](pg.len()+1), int32(0)
 	if c.column == peerStarts {
 		for i, kind := range pg.breaks.Items {
 			prefixes[i], count = count, count+int32(vector.Bit(kind != noBreak))
@@ -43,9 +43,9 @@ func (c *counter) count(positions []int64) ([]int64, error) {
 		return positions, nil
 	}
 	w := c.w
-	counts := take[int64](&w.scratch, len(positions))
+	counts := w.scratch.take[int64](len(positions))
 	defer w.scratch.rewind(w.scratch.used)
-	pages, l := take[int32](&w.scratch, len(positions)), locator{steps: w.starts}
+	pages, l := w.scratch.take[int32](len(positions)), locator{steps: w.starts}
 	vector.Fill(pages, int32(w.own.number))
 	if w.isCut() {
 		for i, position := range positions {

@@ -68,7 +68,7 @@ func (f *windowFunction) aggregate(out *vector.Vector) error {
 	}
 	counts := out.Ints
 	if f.folder != nil {
-		counts = take[int64](&w.scratch, w.rows())
+		counts = w.scratch.take[int64](w.rows())
 	}
 	clear(counts)
 	used := w.scratch.used
@@ -138,7 +138,7 @@ func (w *windower) keepStates(states []textState, requests []int32) (err error) 
 
 func (m *monoidFolder[S]) fold(out *vector.Vector, frame []reach, _ []int64) error {
 	w := m.f.w
-	results := take[S](&w.scratch, w.rows())
+	results := w.scratch.take[S](w.rows())
 	if out.Kind == types.StringKind && m.keep == nil {
 		// The strings will point at the states.
 		room, err := w.allocText(len(memory.Cast[byte](results)) + 8)
@@ -165,12 +165,12 @@ func (m *monoidFolder[S]) add(results []S, part reach) error {
 		}
 		return nil
 	}
-	heads := take[int32](&w.scratch, len(results))
+	heads := w.scratch.take[int32](len(results))
 	if !w.isCut() {
 		numberRows(heads)
 		return within(w.own, heads)
 	}
-	tails, first, last := take[int32](&w.scratch, len(results)), locator{steps: w.starts}, locator{steps: w.starts}
+	tails, first, last := w.scratch.take[int32](len(results)), locator{steps: w.starts}, locator{steps: w.starts}
 	wholes := wholePages[S]{known: map[[2]int]S{}}
 	for i, start := range part.starts {
 		end := part.ends[i]
@@ -302,7 +302,7 @@ func (r reach) within(pg *page, row int32) (start, end int) {
 
 // addByPrefixes sums 64-bit integers, of which no number that exists can overflow 128 bits.
 func (f *windowFunction) addByPrefixes(results []types.Int128, part reach, pg *page, requests []int32) {
-	prefixes := take[types.Int128](&f.w.scratch, pg.len()+1)
+	prefixes := f.w.scratch.take[types.Int128](pg.len() + 1)
 	var sum types.Int128
 	for i, value := range pg.values.Columns[f.argAt].Ints {
 		prefixes[i] = sum
@@ -321,7 +321,7 @@ func (f *windowFunction) addByPrefixes(results []types.Int128, part reach, pg *p
 func (m *monoidFolder[S]) addByMerging(results []S, part reach, pg *page, requests []int32) {
 	const shortRows = 8
 	w, n, merge := m.f.w, pg.len(), m.merge
-	tree := take[S](&w.scratch, 2*n+1)
+	tree := w.scratch.take[S](2*n + 1)
 	leaves, state := tree[n:2*n], &tree[2*n]
 	m.loadAll(leaves, pg.values.Columns[m.f.argAt])
 	lastStart, done, allowance, built := -1, 0, 2*n, false

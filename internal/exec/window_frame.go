@@ -25,7 +25,7 @@ func (w *windower) runPages(kind rowBreak) (first, end int) {
 
 // runStarts returns where each row's partition, or group of peers, starts.
 func (w *windower) runStarts(kind rowBreak) []int64 {
-	starts, breaks := take[int64](&w.scratch, w.rows()), w.own.breaks.Items
+	starts, breaks := w.scratch.take[int64](w.rows()), w.own.breaks.Items
 	first, _ := w.runPages(kind)
 	start, position := w.starts[first], w.position()
 	for row := w.from - 1; row > 0; row-- {
@@ -45,7 +45,7 @@ func (w *windower) runStarts(kind rowBreak) []int64 {
 
 // runEnds returns where each row's partition, or group of peers, ends.
 func (w *windower) runEnds(kind rowBreak) []int64 {
-	ends, breaks := take[int64](&w.scratch, w.rows()), w.own.breaks.Items
+	ends, breaks := w.scratch.take[int64](w.rows()), w.own.breaks.Items
 	_, endPage := w.runPages(kind)
 	end, position := w.starts[endPage], w.position()
 	if after := slices.IndexFunc(breaks[w.to:], func(b rowBreak) bool { return b >= kind }); after >= 0 {
@@ -62,7 +62,7 @@ func (w *windower) runEnds(kind rowBreak) []int64 {
 
 // positions returns each row's own position, plus a step.
 func (w *windower) positions(step int64) []int64 {
-	positions, first := take[int64](&w.scratch, w.rows()), w.position()+step
+	positions, first := w.scratch.take[int64](w.rows()), w.position()+step
 	for i := range positions {
 		positions[i] = first + int64(i)
 	}
@@ -156,7 +156,7 @@ func (f *windowFunction) bound(b plan.Bound, side int) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	pastEnd := take[bool](&w.scratch, len(bounds))
+	pastEnd := w.scratch.take[bool](len(bounds))
 	for i := range bounds {
 		bounds[i] = max(counts[0][i]-1+int64(side)+sign*offsets.at(i), counts[1][i])
 		if pastEnd[i] = bounds[i] >= counts[2][i]; pastEnd[i] {
@@ -202,10 +202,10 @@ func (k rangeKey) less(other rangeKey) bool {
 // boundByValue finds, for each row, the first whose key reaches a value or, on the side of the end, passes it.
 func (f *windowFunction) boundByValue(b plan.Bound, side int) ([]int64, error) {
 	w, order := f.w, f.w.node.Order[0]
-	bounds := takeCopy(&w.scratch, w.groupEnds)
+	bounds := w.scratch.takeCopy(w.groupEnds)
 	defer w.scratch.rewind(w.scratch.used)
 	reaches := func(key, target rangeKey) bool { return target.less(key) || side == 0 && key == target }
-	targets, pages := take[rangeKey](&w.scratch, len(bounds)), take[int32](&w.scratch, len(bounds))
+	targets, pages := w.scratch.take[rangeKey](len(bounds)), w.scratch.take[int32](len(bounds))
 	own, values, keys := w.node.Pages[w.own.number], w.column(w.own, b.Offset.Column), w.column(w.own, b.Key)
 	number := w.own.number
 	for i := range targets {

@@ -218,7 +218,7 @@ const noPage = -1
 // visit calls do once for each page that some requests name, with the numbers of those requests.
 func (w *windower) visit(pages []int32, do func(pg *page, requests []int32) error) error {
 	defer w.scratch.rewind(w.scratch.used)
-	requests, own, n, none := take[int32](&w.scratch, len(pages)+1), int32(w.own.number), 0, 0
+	requests, own, n, none := w.scratch.take[int32](len(pages)+1), int32(w.own.number), 0, 0
 	for i, number := range pages {
 		requests[n] = int32(i)
 		n, none = n+vector.Bit(number == own), none+vector.Bit(number == noPage)
@@ -268,7 +268,7 @@ func (w *windower) visit(pages []int32, do func(pg *page, requests []int32) erro
 
 // pagesOf returns the page of each number, given the number that each page starts at. A negative number has none.
 func (w *windower) pagesOf(numbers, starts []int64) []int32 {
-	pages, l, own := take[int32](&w.scratch, len(numbers)), locator{steps: starts}, int32(w.own.number)
+	pages, l, own := w.scratch.take[int32](len(numbers)), locator{steps: starts}, int32(w.own.number)
 	if !w.isCut() {
 		for i, n := range numbers {
 			pages[i] = own | int32(n>>63)

@@ -125,7 +125,7 @@ func (f *tallyFolder) fold(out *vector.Vector, frame []reach, counts []int64) er
 		if !f.sharesTally(call) {
 			continue
 		}
-		r := tallyResult{out: w.results.Columns[i], progress: take[int64](&w.scratch, len(counts))}
+		r := tallyResult{out: w.results.Columns[i], progress: w.scratch.take[int64](len(counts))}
 		clear(r.out.Ints)
 		clear(r.out.Wides)
 		clear(r.out.Strings())

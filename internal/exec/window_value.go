@@ -75,7 +75,7 @@ func (f *windowFunction) shift(out *vector.Vector) error {
 	if err != nil {
 		return err
 	}
-	targets, before, through, first, end := take[int64](&w.scratch, w.rows()), counts[0], counts[1], counts[2], counts[3]
+	targets, before, through, first, end := w.scratch.take[int64](w.rows()), counts[0], counts[1], counts[2], counts[3]
 	for i := range targets {
 		distance := sign * distances.at(i)
 		if targets[i] = before[i] + distance; distance > 0 {
@@ -126,7 +126,7 @@ func (f *windowFunction) pick(out *vector.Vector) error {
 		return err
 	}
 	// Wanted falls by the rows of each part, until it is within one.
-	targets, wanted, places := take[int64](&w.scratch, w.rows()), take[int64](&w.scratch, w.rows()), w.operand(f.N)
+	targets, wanted, places := w.scratch.take[int64](w.rows()), w.scratch.take[int64](w.rows()), w.operand(f.N)
 	for i := range targets {
 		targets[i], wanted[i] = -1, places.at(i)-1
 	}
@@ -158,7 +158,7 @@ func (f *windowFunction) pick(out *vector.Vector) error {
 // fillForward is pick for the latest row so far that is not passed over, in one pass.
 func (f *windowFunction) fillForward(out *vector.Vector) error {
 	w, c := f.w, f.counted
-	targets, carried := take[int64](&w.scratch, w.own.len()), []int64{-1}
+	targets, carried := w.scratch.take[int64](w.own.len()), []int64{-1}
 	if w.isCut() && c.countAt(w.own) > c.before[w.node.Pages[w.own.number].First] {
 		carried[0] = c.countAt(w.own) - 1
 		if err := c.find(carried); err != nil {

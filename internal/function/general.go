@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
+	"uuid"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/internal/version"
@@ -41,9 +41,9 @@ func otherFunctions() family {
 			return textConstant(args[0].Type.String()), nil
 		})},
 		{names: "random", about: "A number from 0 up to 1, new for each row.", example: "random()", traits: volatile | neverFails, overloads: only(randomKernel, types.Double)},
-		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel(func() uint64 { return rand.Uint64()&^0xF000 | 0x4000 }), types.UUID)},
+		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel(uuid.NewV4), types.UUID)},
 		{names: "uuidv7", about: "A random UUID that starts with the time, in milliseconds.", example: "uuidv7()", traits: volatile | neverFails,
-			overloads: only(uuidKernel(func() uint64 { return uint64(time.Now().UnixMilli())<<16 | 0x7000 | rand.Uint64N(0x1000) }), types.UUID)},
+			overloads: only(uuidKernel(uuid.NewV7), types.UUID)},
 		{names: "uuid_extract_timestamp", usage: "uuid", about: "That time.", example: "uuid_extract_timestamp('019482e4-1441-7aad-8127-eec99573b0a0')",
 			overloads: []overload{rowwise(uuidTime, types.TimestampTZ, types.UUID)}},
 		{names: "getvariable", usage: "name", about: "What [`SET VARIABLE`](statements.md) has given a constant name, or NULL.", example: "getvariable('unset')"},
@@ -168,14 +168,10 @@ func randomKernel(out *vector.Vector, _ []*vector.Vector) error {
 	return nil
 }
 
-// uuidKernel makes UUIDs of a first half, which holds the version, and random bits.
-func uuidKernel(firstHalf func() uint64) Kernel {
+func uuidKernel(generate func() uuid.UUID) Kernel {
 	return func(out *vector.Vector, _ []*vector.Vector) error {
 		for i := range out.Wides {
-			var id [16]byte
-			binary.BigEndian.PutUint64(id[:], firstHalf())
-			binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63) // the variant
-			out.SetValue(i, types.UUIDValue(id))
+			out.SetValue(i, types.UUIDValue(generate()))
 		}
 		return nil
 	}

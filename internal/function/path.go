@@ -62,8 +62,8 @@ func pathKernel(part func(filePath, *textWriter) string) kernelMaker {
 
 func fileName(p filePath, _ *textWriter) string {
 	name := p.text[strings.LastIndexAny(p.text, p.separators)+1:]
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && p.dropsExtension {
-		return name[:dot]
+	if p.dropsExtension {
+		name, _, _ = strings.CutLast(name, ".")
 	}
 	return name
 }

@@ -38,8 +38,8 @@ func searching(f func(s, part string) int64) kernelMaker {
 func contains(s, part string) int64 { return truth(strings.Contains(s, part)) }
 
 func position(s, part string) int64 {
-	if at := strings.Index(s, part); at >= 0 {
-		return characterCount(s[:at]) + 1
+	if before, _, ok := strings.Cut(s, part); ok {
+		return characterCount(before) + 1
 	}
 	return 0
 }

@@ -145,7 +145,7 @@ func (a *array) read(from, to int64) (v *vector.Vector, err error) {
 		return v, nil
 	}
 	if a.hasNulls {
-		if err := expandBits(a, 0, from, v.MakeNulls(), false, true); err != nil {
+		if err := a.expandBits(0, from, v.MakeNulls(), false, true); err != nil {
 			return nil, err
 		}
 	}
@@ -153,7 +153,7 @@ func (a *array) read(from, to int64) (v *vector.Vector, err error) {
 	case allNull:
 		vector.Fill(v.MakeNulls(), true)
 	case bitmap:
-		err = expandBits(a, 1, from, v.Ints, 1, 0)
+		err = a.expandBits(1, from, v.Ints, 1, 0)
 	case offsetBytes:
 		err = a.readStrings(from, to)
 	case viewBytes:
@@ -177,7 +177,7 @@ func (a *array) read(from, to int64) (v *vector.Vector, err error) {
 }
 
 // expandBits fills dst from one of an array's bitmaps.
-func expandBits[T any](a *array, buffer int, from int64, dst []T, set, unset T) error {
+func (a *array) expandBits[T any](buffer int, from int64, dst []T, set, unset T) error {
 	bits, err := a.buffers[buffer].slice(a.in, from/8, (from+int64(len(dst))+7)/8)
 	if err != nil {
 		return err

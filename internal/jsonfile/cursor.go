@@ -48,7 +48,7 @@ func (t *Table) NewCursor(ctx context.Context, fields []int, mem memory.Allocato
 	}
 	for i, field := range fields {
 		c.slots[field] = i
-		c.fields[i] = cursorField{encoder: encoder{Cursor: c, root: newPlace(&t.columns[field])}, name: t.Fields[field].Name}
+		c.fields[i] = cursorField{Cursor: c, root: newPlace(&t.columns[field]), name: t.Fields[field].Name}
 	}
 	return c
 }

@@ -36,17 +36,17 @@ func (d *dictionary) build(v values, least, greatest int64) bool {
 	clear(vector.Sized(&d.table, 2<<bits.Len(uint(most))))
 	switch {
 	case len(v.wides) > 0:
-		return hashValues(d, &d.entries.wides, v.wides, most, d.view.SetWides)
+		return d.hashValues(&d.entries.wides, v.wides, most, d.view.SetWides)
 	case len(v.strings) > 0 && d.indexFewStrings(v.strings, most):
 		return textBytes(d.entries.strings) <= maxDictionaryBytes
 	case len(v.strings) > 0:
 		d.entries.reset()
 		defer d.view.SetStrings(nil)
-		return hashValues(d, &d.entries.strings, v.strings, most, d.view.SetStrings) && textBytes(d.entries.strings) <= maxDictionaryBytes
+		return d.hashValues(&d.entries.strings, v.strings, most, d.view.SetStrings) && textBytes(d.entries.strings) <= maxDictionaryBytes
 	case uint64(greatest-least) < uint64(len(d.table)):
 		return d.indexInts(v.ints, least, most)
 	}
-	return hashValues(d, &d.entries.ints, v.ints, most, func(ints []int64) { d.view.SetInts(types.IntKind, ints) })
+	return d.hashValues(&d.entries.ints, v.ints, most, func(ints []int64) { d.view.SetInts(types.IntKind, ints) })
 }
 
 // indexInts serves integers so close together that each can have its own place in the table.
@@ -89,7 +89,7 @@ func (d *dictionary) indexFewStrings(strings []string, most int) bool {
 	return true
 }
 
-func hashValues[T comparable](d *dictionary, entries *[]T, all []T, most int, show func([]T)) bool {
+func (d *dictionary) hashValues[T comparable](entries *[]T, all []T, most int, show func([]T)) bool {
 	table, mask := d.table, uint64(len(d.table)-1)
 	for from := 0; from < len(all); from += vector.MaxRows {
 		batch := all[from:min(from+vector.MaxRows, len(all))]
