@@ -263,7 +263,7 @@ func bindGeometricMean(u *aggregateUse) (*plan.Expr, error) {
 }
 
 func (u *aggregateUse) timeMean(arg *plan.Expr) *plan.Expr {
-	if arg.Type == types.Date || arg.Type == types.TimestampNS {
+	if arg.Type == types.Date {
 		arg, _ = function.Cast(arg, types.Timestamp)
 	}
 	if u.distinct && arg.Type == types.Interval {

@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -66,9 +65,6 @@ func (b *binder) literal(tree *ast.ConstantExpression) (*plan.Expr, error) {
 	}
 	if t.ID == types.DecimalID {
 		t = types.Decimal(v.Type.Width, v.Type.Scale)
-	}
-	if t == types.BigInt && v.Int64 == math.MinInt32 { // the parser chose the type before it applied the sign
-		t = types.Integer
 	}
 	e := &plan.Expr{Op: plan.Constant, Type: t, Literal: t == types.Varchar || t.IsInteger()}
 	switch v.Kind {

@@ -45,11 +45,12 @@ func TestParquetTesting(t *testing.T) {
 				// DuckDB refuses a map without values. The format allows it to be read as its keys, which this file also has as a list.
 				query = "SELECT map_from_entries([{k: k, v: NULL::INT} FOR k IN l]) AS my_map, l AS my_map_no_v, l AS my_list FROM (VALUES ([1, 2, 3]), ([4, 5, 6]), ([7, 8, 9])) t(l)"
 			}
+			if name == "int96_from_spark.parquet" {
+				// DuckDB refuses the last value, which is far beyond the range of nanoseconds.
+				query = `SELECT unnest(['2024-01-01 20:34:56.123456', '2024-01-01 01:00:00', '9999-12-31 03:00:00', '2024-12-30 23:00:00', NULL, '290000-12-30 23:00:00'])::TIMESTAMP AS a`
+			}
 			want, err := db.Query(query)
 			must(t, err)
-			if name == "int96_from_spark.parquet" {
-				want.Rows[5][0].String = "290000-12-30 23:00:00" // DuckDB's reading wraps around to a date BC
-			}
 			must(t, diff(got, want))
 		})
 	}

@@ -264,6 +264,7 @@ var knownDifferences = regexp.MustCompile(strings.Join([]string{
 	// DuckDB has an answer of no use, or lacks one that is plain.
 	`^SELECT (hex|bin)\(a\) .*::(FLOAT|DOUBLE).*cannot be applied`,
 	`^SELECT date_trunc\('era', a\) .*::TIMESTAMPTZ`,
+	`^SELECT epoch_ms\(a\) .*::TIMESTAMP_NS.*Unimplemented type for cast`,
 	`^SELECT timezone_hour\(a\) .*got \[\("0"\)\]`,
 	`^SELECT format\('\{:é.*missing '}'`,
 	`^SELECT \(div\(.*does not exist`,

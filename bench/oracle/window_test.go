@@ -58,7 +58,7 @@ func (g *generator) aggregateCall(overFrames bool) string {
 		"arg_min(" + x + ", id)", "arg_max(" + x + ", id * 7919 % 10007)", "arg_max_null(" + x + ", id::VARCHAR)",
 		"first(" + x + order + ")", "last(" + x + order + ")", "any_value(" + x + order + ")",
 		"median(" + n + "::DOUBLE)", "quantile_disc(" + x + ", 0.25)", "quantile_cont(i, 0.75)",
-		"string_agg(" + x + ", '-'" + order + ")", "string_agg(DISTINCT s, '' ORDER BY s DESC)", "list(" + x + order + ")", "avg(dt)",
+		"string_agg(" + x + ", '-'" + order + ")", "string_agg(DISTINCT s, '' ORDER BY s DESC)", "list(" + x + order + ")", "avg(dt::TIMESTAMP)",
 	}
 	call := pick(g, calls...)
 	picksByFrame := overFrames && (strings.HasPrefix(call, "first") || strings.HasPrefix(call, "last"))

@@ -116,6 +116,9 @@ func shiftRightKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 
 func bitCountSignature(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 	params, _, ok := integers(1)(args)
+	if ok && params[0].Kind() == types.WideKind {
+		return params, types.SmallInt, true
+	}
 	return params, types.TinyInt, ok
 }
 
@@ -125,10 +128,5 @@ func bitCountKernel(call *plan.Expr, _ memory.Allocator) Kernel {
 		mask := uint64(1)<<widthOf(t) - 1
 		return map1(func(v int64) int64 { return int64(bits.OnesCount64(uint64(v) & mask)) })
 	}
-	return try1(func(v types.Int128) (int64, error) {
-		if v == types.Wide(-1) {
-			return 0, overflowIn(call, types.Value{Wide: v})
-		}
-		return int64(bits.OnesCount64(v.Lo) + bits.OnesCount64(uint64(v.Hi))), nil
-	})
+	return map1(func(v types.Int128) int64 { return int64(bits.OnesCount64(v.Lo) + bits.OnesCount64(uint64(v.Hi))) })
 }

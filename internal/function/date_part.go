@@ -138,7 +138,7 @@ func datePartFunctions() family {
 			overloads: []overload{{onMoments(allMoments, types.BigInt, moment), offsetKernel(of)}}}
 	}
 	nanosecond := datePart{ofClock: func(micros int64) int64 { return micros % types.MicrosPerMinute * 1000 }}
-	return family{"Parts of dates and times", append(definitions, []definition{
+	definitions = append(definitions, []definition{
 		offsetPart("timezone", "The seconds by which the session's zone is ahead of UTC at a `TIMESTAMPTZ`. For other types it is 0.", func(seconds int64) int64 { return seconds }),
 		offsetPart("timezone_hour", "The whole hours of that offset.", func(seconds int64) int64 { return seconds / 3600 }),
 		offsetPart("timezone_minute", "The rest of it, in minutes.", func(seconds int64) int64 { return seconds / 60 % 60 }),
@@ -166,7 +166,35 @@ func datePartFunctions() family {
 			var c Calls
 			return c.Result(c.Of("day", c.Of("last_day", args...)))
 		})},
-	}...)}
+	}...)
+	for i, d := range definitions {
+		if d.names != "nanosecond" && d.names != "epoch_ns" {
+			definitions[i].rewrite = cuttingNanos(d)
+		}
+	}
+	return family{"Parts of dates and times", append(definitions, definition{names: wholeMicros, traits: neverFails, overloads: only(map1(func(v int64) int64 {
+		if !types.TimestampNS.IsFinite(v) {
+			return v
+		}
+		return floorDiv(v, 1000)
+	}), types.Timestamp, types.TimestampNS)})}
+}
+
+// wholeMicros drops the nanoseconds of a TIMESTAMP_NS. A cast rounds them, which can reach the next year.
+const wholeMicros = "WholeMicros"
+
+// cuttingNanos returns the rewrite of a function whose last argument is a moment, which is cut to microseconds first.
+func cuttingNanos(d definition) func([]*plan.Expr) (*plan.Expr, error) {
+	name, _, _ := strings.Cut(d.names, " ")
+	return func(args []*plan.Expr) (*plan.Expr, error) {
+		if last := len(args) - 1; last >= 0 && args[last].Type == types.TimestampNS {
+			var c Calls
+			return c.Result(c.Of(name, append(args[:last:last], c.Of(wholeMicros, args[last]))...))
+		} else if d.rewrite != nil {
+			return d.rewrite(args)
+		}
+		return nil, nil
+	}
 }
 
 // constantPart turns date_part into the part's own function, whose type is then known.
@@ -241,7 +269,7 @@ func ofFinite[R stored](t types.Type, f func(days, clock int64) (R, error)) Kern
 	})
 }
 
-// ofNanoseconds is the overload for a TIMESTAMP_NS, which other overloads round.
+// ofNanoseconds is the overload for a TIMESTAMP_NS, whose nanoseconds count.
 func ofNanoseconds(f func(int64) int64) overload {
 	return overload{func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
 		return []types.Type{types.TimestampNS}, types.BigInt, len(args) == 1 && args[0].Type == types.TimestampNS

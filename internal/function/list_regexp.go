@@ -83,7 +83,9 @@ func compileSplit(_ *plan.Expr, r recipe, w *textWriter) (Kernel, error) {
 		if !c.isNull(1) {
 			last = writeAllButLast(last)
 		}
-		w.writeItem(last)
+		if c.str(0) != "" || c.str(1) != "" || c.isNull(1) { // as string_split has it
+			w.writeItem(last)
+		}
 		c.out.Strings()[c.row] = w.finish()
 		return w.err
 	}), err

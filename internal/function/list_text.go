@@ -81,7 +81,7 @@ func splitBuilder(*plan.Expr, memory.Allocator) cellBuilder {
 		switch text := c.str(0); {
 		case c.isNull(0):
 			c.setNull()
-		case c.isNull(1) || text == "":
+		case c.isNull(1) || text == "" && c.str(1) != "":
 			dst = types.AppendTextItem(dst, text)
 		case len(c.str(1)) == 1 && strings.IndexByte(text, 0) < 0:
 			dst = types.AppendSplitItems(dst, text, c.str(1)[0])

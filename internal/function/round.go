@@ -120,16 +120,34 @@ func (r rounding) floats(t types.Type, out, in []float64, places int) {
 		return
 	case places < 0:
 		for i, f := range in {
-			out[i] = r.whole(f/scale) * scale
+			scaled := f / scale
+			whole := r.whole(scaled)
+			if math.Abs(whole-scaled) == 0.5 {
+				whole = r.untied(whole, scaled, math.FMA(-scaled, scale, f))
+			}
+			out[i] = whole * scale
 		}
 	default:
 		for i, f := range in {
-			if out[i] = r.whole(f*scale) / scale; math.Abs(out[i]) > math.MaxFloat64 {
+			scaled := float64(f * scale) // which the conversion keeps from being fused
+			whole := r.whole(scaled)
+			if math.Abs(whole-scaled) == 0.5 {
+				whole = r.untied(whole, scaled, math.FMA(f, scale, -scaled))
+			}
+			if out[i] = whole / scale; math.Abs(out[i]) > math.MaxFloat64 {
 				out[i] = f
 			}
 		}
 	}
 	narrow(t, out)
+}
+
+// untied corrects the rounding of a half that only scaling made one: 2.675 is really a little less, but times 100 it is 267.5.
+func (r rounding) untied(whole, half, lostInScaling float64) float64 {
+	if lostInScaling == 0 || r != halfAway && r != halfEven {
+		return whole
+	}
+	return math.Copysign(half+math.Copysign(0.5, lostInScaling), half)
 }
 
 // narrow rounds values to 32 bits if t is FLOAT.

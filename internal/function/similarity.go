@@ -1,8 +1,10 @@
 package function
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
-	"math/bits"
+	"unicode/utf8"
 
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
@@ -10,40 +12,71 @@ import (
 	"github.com/shufsql/shufsql/vector"
 )
 
-// similarityFunctions compare bytes, not characters, as DuckDB's do.
+// similarityFunctions compare code points, as DuckDB's do.
 func similarityFunctions() []definition {
 	text := types.Varchar
 	jaro := func(prefixWeight float64) []overload {
 		return optional(func(_ *plan.Expr, mem memory.Allocator) Kernel { return cutOff(jaroKernel(mem, prefixWeight)) }, 2, types.Double, text, text, types.Double)
 	}
 	return []definition{
-		{names: "levenshtein editdist3", usage: "a, b", about: "The fewest bytes to insert, delete or replace to turn one into the other.", example: "levenshtein('kitten', 'sitting')",
+		{names: "levenshtein editdist3", usage: "a, b", about: "The fewest characters to insert, delete or replace to turn one into the other.", example: "levenshtein('kitten', 'sitting')",
 			overloads: []overload{{takes(types.BigInt, text, text), levenshteinKernel}}},
 		{names: "damerau_levenshtein", usage: "a, b", about: "The same, where two neighbours may also be swapped.", example: "damerau_levenshtein('duck', 'udck')",
 			overloads: []overload{{takes(types.BigInt, text, text), damerauKernel}}},
-		{names: "hamming mismatches", usage: "a, b", about: "The number of places at which texts of one length differ.", example: "hamming('duck', 'luck')", overloads: only(try2(hamming), types.BigInt, text, text)},
-		{names: "jaccard", usage: "a, b", about: "The share of their distinct bytes that both have.", example: "jaccard('duck', 'luck')", overloads: only(try2(jaccard), types.Double, text, text)},
+		{names: "hamming mismatches", usage: "a, b", about: "The number of places at which texts of one length differ.", example: "hamming('duck', 'luck')", overloads: []overload{{takes(types.BigInt, text, text), hammingKernel}}},
+		{names: "jaccard", usage: "a, b", about: "The share of their distinct characters that both have.", example: "jaccard('duck', 'luck')", overloads: []overload{{takes(types.Double, text, text), jaccardKernel}}},
 		{names: "jaro_similarity", usage: "a, b[, cutoff]", about: "Jaro's similarity, from 0 to 1, or 0 if it is below the cutoff.", example: "round(jaro_similarity('duck', 'ducks'), 3)", overloads: jaro(0)},
 		{names: "jaro_winkler_similarity", usage: "a, b[, cutoff]", about: "The same, with a bonus for a common start.", example: "round(jaro_winkler_similarity('duck', 'ducks'), 3)", overloads: jaro(0.1)},
 	}
 }
 
+// A symbol stands for a character of two texts. It is small, so that it can index a table.
+type symbol = int32
+
+// onSymbols is the kernel of a function of two texts, whose symbols are all below alphabet.
+func onSymbols[R stored](mem memory.Allocator, f func(a, b []symbol, alphabet int) (R, error)) Kernel {
+	var scratch memory.Array[symbol]
+	others := map[rune]symbol{} // ASCII stands for itself
+	spell := func(dst []symbol, text string) []symbol {
+		for _, r := range text {
+			if r >= utf8.RuneSelf {
+				if others[r] == 0 {
+					others[r] = symbol(utf8.RuneSelf + len(others))
+				}
+				r = others[r]
+			}
+			dst = append(dst, r)
+		}
+		return dst
+	}
+	return try2(func(a, b string) (none R, _ error) {
+		room, err := scratch.Scratch(mem, len(a)+len(b))
+		if err != nil {
+			return none, err
+		}
+		clear(others)
+		first := spell(room[:0], a)
+		second := spell(room[len(first):][:0], b)
+		return f(first, second, utf8.RuneSelf+len(others))
+	})
+}
+
 func levenshteinKernel(_ *plan.Expr, mem memory.Allocator) Kernel {
-	var places [256]uint64
+	var places memory.Array[uint64]
 	var scratch memory.Array[int8]
-	return try2(func(a, b string) (int64, error) {
+	return onSymbols(mem, func(a, b []symbol, alphabet int) (int64, error) {
 		if len(a) > len(b) {
 			a, b = b, a
 		}
 		steps, err := scratch.Scratch(mem, len(b))
-		if err != nil {
+		if err = cmp.Or(err, places.Extend(mem, alphabet)); err != nil {
 			return 0, err
 		}
 		// steps holds the differences along one row of the table of distances, which moves down 64 rows at a time.
 		vector.Fill(steps, 1)
 		distance := int64(len(a))
-		for ; a != ""; a = a[min(len(a), 64):] {
-			advanceBand(&places, steps, a[:min(len(a), 64)], b)
+		for ; len(a) > 0; a = a[min(len(a), 64):] {
+			advanceBand(places.Items, steps, a[:min(len(a), 64)], b)
 		}
 		for _, step := range steps {
 			distance += int64(step)
@@ -53,7 +86,7 @@ func levenshteinKernel(_ *plan.Expr, mem memory.Allocator) Kernel {
 }
 
 // advanceBand is Myers' bit-parallel algorithm, for a band of up to 64 rows. It leaves places zero.
-func advanceBand(places *[256]uint64, steps []int8, band, b string) {
+func advanceBand(places []uint64, steps []int8, band, b []symbol) {
 	for i := range len(band) {
 		places[band[i]] |= 1 << i
 	}
@@ -78,60 +111,65 @@ func advanceBand(places *[256]uint64, steps []int8, band, b string) {
 // damerauKernel is Lowrance and Wagner's algorithm, which needs the whole table of distances between prefixes.
 func damerauKernel(_ *plan.Expr, mem memory.Allocator) Kernel {
 	var scratch memory.Array[int32]
-	return try2(func(a, b string) (int64, error) {
+	return onSymbols(mem, func(a, b []symbol, alphabet int) (int64, error) {
 		width := len(b) + 1
-		table, err := scratch.Scratch(mem, (len(a)+1)*width)
+		room, err := scratch.Scratch(mem, alphabet+(len(a)+1)*width)
 		if err != nil {
 			return 0, err
 		}
+		lastRow, table := room[:alphabet], room[alphabet:] // the last row that had each symbol
+		clear(lastRow)
 		for j := range width {
 			table[j] = int32(j)
 		}
-		var lastRow [256]int // that had each byte
 		for i := 1; i <= len(a); i++ {
 			above, row, lastMatch := table[(i-1)*width:], table[i*width:], 0
 			row[0] = int32(i)
 			for j := 1; j < width; j++ {
 				row[j] = min(above[j]+1, row[j-1]+1, above[j-1]+int32(truth(a[i-1] != b[j-1])))
-				if k := lastRow[b[j-1]]; k > 0 && lastMatch > 0 {
+				if k := int(lastRow[b[j-1]]); k > 0 && lastMatch > 0 {
 					row[j] = min(row[j], table[(k-1)*width+lastMatch-1]+int32(i-k+j-lastMatch-1))
 				}
 				if a[i-1] == b[j-1] {
 					lastMatch = j
 				}
 			}
-			lastRow[a[i-1]] = i
+			lastRow[a[i-1]] = int32(i)
 		}
 		return int64(table[len(table)-1]), nil
 	})
 }
 
-func hamming(a, b string) (count int64, _ error) {
-	if len(a) != len(b) || a == "" {
-		return 0, errors.New("hamming needs texts of the same length, which are not empty")
-	}
-	for i := range len(a) {
-		count += truth(a[i] != b[i])
-	}
-	return count, nil
+func hammingKernel(_ *plan.Expr, mem memory.Allocator) Kernel {
+	return onSymbols(mem, func(a, b []symbol, _ int) (count int64, _ error) {
+		if len(a) != len(b) || len(a) == 0 {
+			return 0, errors.New("hamming needs texts of the same length, which are not empty")
+		}
+		for i := range a {
+			count += truth(a[i] != b[i])
+		}
+		return count, nil
+	})
 }
 
-func jaccard(a, b string) (float64, error) {
-	if a == "" || b == "" {
-		return 0, errors.New("jaccard needs texts that are not empty")
-	}
-	var sets [2][4]uint64
-	for i, s := range [2]string{a, b} {
-		for _, c := range bytesOf(s) {
-			sets[i][c/64] |= 1 << (c % 64)
+func jaccardKernel(_ *plan.Expr, mem memory.Allocator) Kernel {
+	var scratch memory.Array[uint8]
+	return onSymbols(mem, func(a, b []symbol, alphabet int) (float64, error) {
+		if len(a) == 0 || len(b) == 0 {
+			return 0, errors.New("jaccard needs texts that are not empty")
 		}
-	}
-	both, either := 0, 0
-	for i := range sets[0] {
-		both += bits.OnesCount64(sets[0][i] & sets[1][i])
-		either += bits.OnesCount64(sets[0][i] | sets[1][i])
-	}
-	return float64(both) / float64(either), nil
+		sides, err := scratch.Scratch(mem, alphabet) // a bit for each text that has the symbol
+		if err != nil {
+			return 0, err
+		}
+		clear(sides)
+		for side, text := range [2][]symbol{a, b} {
+			for _, s := range text {
+				sides[s] |= 1 << side
+			}
+		}
+		return float64(bytes.Count(sides, []byte{0b11})) / float64(alphabet-bytes.Count(sides, []byte{0})), nil
+	})
 }
 
 // cutOff zeroes the similarities that are below the third argument, if there is one.
@@ -150,8 +188,8 @@ func cutOff(similarity Kernel) Kernel {
 }
 
 func jaroKernel(mem memory.Allocator, prefixWeight float64) Kernel {
-	var scratch memory.Array[byte]
-	return try2(func(a, b string) (float64, error) {
+	var scratch memory.Array[symbol]
+	return onSymbols(mem, func(a, b []symbol, _ int) (float64, error) {
 		buf, err := scratch.Scratch(mem, len(a)+len(b))
 		if err != nil {
 			return 0, err
@@ -159,7 +197,7 @@ func jaroKernel(mem memory.Allocator, prefixWeight float64) Kernel {
 		clear(buf)
 		taken, matched := buf[:len(a)], buf[len(a):len(a)]
 		reach := max(max(len(a), len(b))/2-1, 0)
-		for j, c := range bytesOf(b) {
+		for j, c := range b {
 			for i := max(j-reach, 0); i < min(j+reach+1, len(a)); i++ {
 				if a[i] == c && taken[i] == 0 {
 					taken[i], matched = 1, append(matched, c)

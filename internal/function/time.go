@@ -30,6 +30,7 @@ func timeOperators() []definition {
 		{names: "+ add date_add", usage: "moment + interval", about: "Later by an interval, or a date by some days. A day that the month lacks becomes its last.", example: "DATE '2024-01-31' + INTERVAL 1 MONTH",
 			overloads: slices.Concat(
 				commutes(shiftDate(1), date, date, types.Integer),
+				[]overload{{nanosAndInterval(0), stateless(shiftNanos(1))}, {nanosAndInterval(1), swapped(stateless(shiftNanos(1)))}},
 				commutes(shiftTimestamp(1), types.Timestamp, types.Timestamp, interval),
 				commutesBy(shiftZoned(1), types.TimestampTZ, types.TimestampTZ, interval),
 				[]overload{typed(addIntervals(1), interval, interval, interval)},
@@ -41,6 +42,7 @@ func timeOperators() []definition {
 				typed(shiftDate(-1), date, date, types.Integer),
 				typed(try2(subtractTimestamps), interval, types.Timestamp, types.Timestamp),
 				typedBy(subtractZoned, interval, types.TimestampTZ, types.TimestampTZ),
+				{nanosAndInterval(0), stateless(shiftNanos(-1))},
 				typed(shiftTimestamp(-1), types.Timestamp, types.Timestamp, interval),
 				typedBy(shiftZoned(-1), types.TimestampTZ, types.TimestampTZ, interval),
 				typed(addIntervals(-1), interval, interval, interval),
@@ -201,6 +203,28 @@ func shiftTimestamp(sign int64) Kernel {
 	return shifting(sign, try2(func(micros int64, by types.Int128) (int64, error) {
 		return instantValue(signedDuration(by, sign).AddTo(micros))
 	}))
+}
+
+// nanosAndInterval is the signature of a TIMESTAMP_NS, at some position, and an interval.
+func nanosAndInterval(at int) signature {
+	return func(args []*plan.Expr) ([]types.Type, types.Type, bool) {
+		params := []types.Type{types.Interval, types.Interval}
+		params[at] = types.TimestampNS
+		return params, types.TimestampNS, len(args) == 2 && args[at].Type == types.TimestampNS && convertsImplicitly(args[1-at], types.Interval)
+	}
+}
+
+func shiftNanos(sign int64) Kernel {
+	return try2(func(v int64, by types.Int128) (int64, error) {
+		if !types.TimestampNS.IsFinite(v) {
+			return v, nil
+		}
+		micros, nanos := types.FloorDiv(v, 1000)
+		micros, near := signedDuration(by, sign).AddTo(micros)
+		days, clock := split(false, micros)
+		v, fits := types.TimestampNS.Instant(days, clock*1000+nanos)
+		return instantValue(v, near && fits)
+	})
 }
 
 // shifting adds intervals in a plain loop, unless one has months or a value is far out.
