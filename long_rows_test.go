@@ -45,6 +45,9 @@ func TestLongRowsStayWithinTheLimit(t *testing.T) {
 
 // The long keys are nearly all that a sample by size draws, though the mean key is short.
 func TestAFewLongSortKeysAmongManyShortOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it sorts hundreds of megabytes")
+	}
 	const from = "(SELECT i, repeat(md5(i::VARCHAR), if(i % 400 = 0, 2000, 1)) AS s FROM range(400000) t(i))"
 	h := open(t, 16*mib)
 	for _, sql := range []string{

@@ -66,6 +66,9 @@ func windowWork(p *shufsql.Profile) (rows, taskBytes int64) {
 
 // Each frame has several times the values that a tally holds. To read it again for each page would take hundreds of rows for each.
 func TestLongMovingFramesAreReadAFewTimes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its frames must be long")
+	}
 	const rows, frame = 150_000, " OVER (ORDER BY i ROWS 59999 PRECEDING)"
 	const first = "greatest(i - 59999, 0)"
 	for call, want := range map[string]string{
