@@ -41,7 +41,7 @@ func otherFunctions() family {
 			return textConstant(args[0].Type.String()), nil
 		})},
 		{names: "random", about: "A number from 0 up to 1, new for each row.", example: "random()", traits: volatile | neverFails, overloads: only(randomKernel, types.Double)},
-		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel(uuid.NewV4), types.UUID)},
+		{names: "uuid uuidv4 gen_random_uuid", about: "A random UUID.", example: "uuid()", traits: volatile | neverFails, overloads: only(uuidKernel(randomUUID), types.UUID)},
 		{names: "uuidv7", about: "A random UUID that starts with the time, in milliseconds.", example: "uuidv7()", traits: volatile | neverFails,
 			overloads: only(uuidKernel(uuid.NewV7), types.UUID)},
 		{names: "uuid_extract_timestamp", usage: "uuid", about: "That time.", example: "uuid_extract_timestamp('019482e4-1441-7aad-8127-eec99573b0a0')",
@@ -166,6 +166,13 @@ func randomKernel(out *vector.Vector, _ []*vector.Vector) error {
 		values[i] = rand.Float64()
 	}
 	return nil
+}
+
+// randomUUID takes under half the time of uuid.NewV4, which asks the system for its bits.
+func randomUUID() (id uuid.UUID) {
+	binary.BigEndian.PutUint64(id[:], rand.Uint64()&^0xF000|0x4000) // the version
+	binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)      // the variant
+	return id
 }
 
 func uuidKernel(generate func() uuid.UUID) Kernel {
