@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,8 +21,6 @@ import (
 
 // maxRequests is how many requests one call has in flight.
 const maxRequests = 16
-
-const contentType = "application/octet-stream"
 
 // A Store holds queries. It is safe for concurrent use.
 type Store struct {
@@ -72,50 +69,6 @@ func (s *Store) try(ctx context.Context, bytes int64, request func(context.Conte
 		return err
 	}
 	return public("the store failed %w", err)
-}
-
-// A writeMode says what becomes of an object that has the key already.
-type writeMode bool
-
-const (
-	replaceExisting writeMode = false
-	keepExisting    writeMode = true
-)
-
-func (s *Store) write(ctx context.Context, key string, data *io.SectionReader, mode writeMode) error {
-	err := s.try(ctx, data.Size(), func(ctx context.Context) error {
-		err := s.upload(ctx, key, data, mode)
-		if err == nil || mode == replaceExisting {
-			return err
-		}
-		exists, statErr := s.bucket.Exists(ctx, key)
-		switch {
-		case exists || statErr != nil:
-			return statErr
-		case statusOf(err) == http.StatusNotImplemented: // as conditional writes are on older servers
-			return s.upload(ctx, key, data, replaceExisting)
-		}
-		return err
-	})
-	if errors.Is(err, errAbsent) {
-		return public("writing %s: the store's bucket or folder does not exist", key)
-	}
-	return err
-}
-
-func (s *Store) upload(ctx context.Context, key string, data *io.SectionReader, mode writeMode) (err error) {
-	s.writes.Add(1)
-	// A reader of its own, since an upload that was given up may still be reading.
-	body := io.NewSectionReader(data, 0, data.Size())
-	if s.s3 != nil {
-		err = s.s3.put(ctx, key, body, mode)
-	} else {
-		err = s.bucket.Upload(ctx, key, body, &blob.WriterOptions{ContentType: contentType, IfNotExist: mode == keepExisting})
-	}
-	if err == nil {
-		s.writtenBytes.Add(data.Size())
-	}
-	return err
 }
 
 func (s *Store) read(ctx context.Context, key string) (data []byte, err error) {

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
@@ -155,6 +156,32 @@ func TestALateAttemptLeavesNothing(t *testing.T) {
 	}
 	if _, _, err := tryRows(t, c.engine(t), "FROM users"); !errors.Is(err, ErrGone) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Whoever removes a query's objects after cancelling an upload must find all that the store will ever keep.
+func TestACancelledUploadEndsBeforeItReturns(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var received atomic.Int64
+	c := serveS3(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method != http.MethodPut {
+			return false
+		}
+		n, _ := io.Copy(io.Discard, r.Body)
+		cancel()
+		time.Sleep(100 * time.Millisecond) // a busy store, which keeps the object all the same
+		received.Add(n)
+		return true
+	})
+	write := func() error {
+		return c.store.write(ctx, "key", io.NewSectionReader(strings.NewReader("record"), 0, 6), replaceExisting)
+	}
+	if err := write(); err != nil || received.Load() != 6 {
+		t.Errorf("the store had kept %d bytes when the upload returned %v", received.Load(), err)
+	}
+	if err := write(); !errors.Is(err, context.Canceled) || received.Load() != 6 {
+		t.Errorf("once cancelled, an upload sent %d bytes and returned %v", received.Load()-6, err)
 	}
 }
 
