@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -35,9 +36,17 @@ func newS3Writer(client *s3.Client, bucket string, options url.Values) *s3Writer
 	return w
 }
 
-func (w *s3Writer) put(ctx context.Context, key string, body *io.SectionReader, mode writeMode) error {
+// answerTime is how long a cancelled upload waits to hear what became of it. A worker that is stopping has twice as long.
+const answerTime = 5 * time.Second
+
+// put sends no more once it is cancelled, but waits for the answer. A store that already has the whole body keeps it
+// whether or not anyone listens, and might otherwise do so after the query's objects had been removed.
+func (w *s3Writer) put(sending context.Context, key string, body *io.SectionReader, mode writeMode) error {
+	ctx, giveUp := context.WithCancel(context.WithoutCancel(sending))
+	defer giveUp()
+	defer context.AfterFunc(sending, func() { time.AfterFunc(answerTime, giveUp) })()
 	request := w.template
-	request.Key, request.Body = aws.String(w.prefix+key), body
+	request.Key, request.Body = aws.String(w.prefix+key), io.NewSectionReader(cancellable{sending, body}, 0, body.Size())
 	if mode == keepExisting {
 		request.IfNoneMatch = aws.String("*")
 	}
@@ -46,6 +55,19 @@ func (w *s3Writer) put(ctx context.Context, key string, body *io.SectionReader, 
 		return errAbsent
 	}
 	return err
+}
+
+// A cancellable gives no more bytes once its context has ended.
+type cancellable struct {
+	ctx  context.Context
+	data io.ReaderAt
+}
+
+func (c cancellable) ReadAt(p []byte, offset int64) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.data.ReadAt(p, offset)
 }
 
 // statusOf returns that of the response which an error of S3's came with, or zero.

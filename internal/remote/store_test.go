@@ -185,6 +185,38 @@ func TestACancelledUploadEndsBeforeItReturns(t *testing.T) {
 	}
 }
 
+// breaksOff calls strike at each read but the first, and fails if that does.
+type breaksOff struct {
+	*bytes.Reader
+	strike func() error
+}
+
+func (b breaksOff) ReadAt(p []byte, offset int64) (int, error) {
+	if offset > 0 {
+		if err := b.strike(); err != nil {
+			return 0, err
+		}
+	}
+	return b.Reader.ReadAt(p, offset)
+}
+
+func TestAnUploadThatBreaksOffChangesNothing(t *testing.T) {
+	inFolder, err := OpenStore(t.Context(), "file://"+filepath.ToSlash(t.TempDir()))
+	must(t, err)
+	defer func() { must(t, inFolder.Close()) }()
+	for name, store := range map[string]*Store{"a folder": inFolder, "S3": serveS3(t, func(http.ResponseWriter, *http.Request) bool { return false }).store} {
+		must(t, store.write(t.Context(), "key", io.NewSectionReader(strings.NewReader("first"), 0, 5), replaceExisting))
+		ctx, cancel := context.WithCancel(t.Context())
+		for _, strike := range []func() error{func() error { return io.ErrNoProgress }, func() error { cancel(); return nil }} {
+			err := store.upload(ctx, "key", io.NewSectionReader(breaksOff{bytes.NewReader(make([]byte, 4*mib)), strike}, 0, 4*mib), replaceExisting)
+			if kept, readErr := store.read(t.Context(), "key"); err == nil || string(kept) != "first" {
+				t.Errorf("%s: the upload gave %v, and left %d bytes: %v", name, err, len(kept), readErr)
+			}
+		}
+		cancel()
+	}
+}
+
 func TestALateCommitChangesNothing(t *testing.T) {
 	shared, err := OpenStore(t.Context(), "file://"+filepath.ToSlash(t.TempDir()))
 	must(t, err)

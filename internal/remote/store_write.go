@@ -1,11 +1,11 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	"gocloud.dev/blob"
 )
@@ -41,22 +41,14 @@ func (s *Store) write(ctx context.Context, key string, data *io.SectionReader, m
 	return err
 }
 
-// answerTime is how long a cancelled upload waits to hear what became of it.
-const answerTime = 10 * time.Second
-
-// upload sends no more once it is cancelled, but waits for the answer. A store that already has the whole body keeps it
-// whether or not anyone listens, and might otherwise do so after the query's objects had been removed.
-func (s *Store) upload(sending context.Context, key string, data *io.SectionReader, mode writeMode) (err error) {
+func (s *Store) upload(ctx context.Context, key string, data *io.SectionReader, mode writeMode) (err error) {
 	s.writes.Add(1)
-	ctx, giveUp := context.WithCancel(context.WithoutCancel(sending))
-	defer giveUp()
-	defer context.AfterFunc(sending, func() { time.AfterFunc(answerTime, giveUp) })()
 	// A reader of its own, since an upload that was given up may still be reading.
-	body := io.NewSectionReader(cancellable{sending, data}, 0, data.Size())
+	body := io.NewSectionReader(data, 0, data.Size())
 	if s.s3 != nil {
 		err = s.s3.put(ctx, key, body, mode)
 	} else {
-		err = s.bucket.Upload(ctx, key, body, &blob.WriterOptions{ContentType: contentType, IfNotExist: mode == keepExisting})
+		err = s.putWhole(ctx, key, body, mode)
 	}
 	if err == nil {
 		s.writtenBytes.Add(data.Size())
@@ -64,15 +56,16 @@ func (s *Store) upload(sending context.Context, key string, data *io.SectionRead
 	return err
 }
 
-// A cancellable gives no more bytes once its context has ended.
-type cancellable struct {
-	ctx  context.Context
-	data io.ReaderAt
-}
-
-func (c cancellable) ReadAt(p []byte, offset int64) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
+// putWhole is Bucket.Upload, except that it keeps nothing of a body that could not be read to its end.
+func (s *Store) putWhole(ctx context.Context, key string, body io.Reader, mode writeMode) error {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	object, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{ContentType: contentType, IfNotExist: mode == keepExisting})
+	if err != nil {
+		return err
 	}
-	return c.data.ReadAt(p, offset)
+	if _, err = io.Copy(object, body); err != nil {
+		abort()
+	}
+	return cmp.Or(err, object.Close())
 }
