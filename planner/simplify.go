@@ -30,6 +30,8 @@ func simplifyTop(e *plan.Expr) *plan.Expr {
 		return simplifyConnective(e)
 	case e.Op.IsComparison():
 		return simplifyComparison(e)
+	case e.Op == plan.Call:
+		return function.JoinJSONPaths(e)
 	}
 	return e
 }

@@ -10,6 +10,12 @@ import (
 	"github.com/shufsql/shufsql/types"
 )
 
+// The names of the functions that follow a path to a value.
+const (
+	extractsJSON = "json_extract json_extract_path"
+	extractsText = "json_extract_string json_extract_path_text ->>"
+)
+
 func jsonFunctions() []definition {
 	const document = `'{"a": [1, "x"]}'`
 	reads := func(result types.Type, needsPath bool, read jsonReader) []overload {
@@ -23,11 +29,11 @@ func jsonFunctions() []definition {
 	}
 	return []definition{
 		{
-			names: "json_extract json_extract_path", usage: "json, path", about: "The JSON at a [path](nested.md#json), also written `json -> path`.",
+			names: extractsJSON, usage: "json, path", about: "The JSON at a [path](nested.md#json), also written `json -> path`.",
 			example: "json_extract(" + document + ", '$.a[1]')", overloads: reads(types.JSON, true, readJSON),
 		},
 		{
-			names: "json_extract_string json_extract_path_text ->>", usage: "json, path", about: "The same as text, with no quotes around a string.",
+			names: extractsText, usage: "json, path", about: "The same as text, with no quotes around a string.",
 			example: "json_extract_string(" + document + ", '$.a[1]')", overloads: reads(types.Varchar, true, readJSONText),
 		},
 		{

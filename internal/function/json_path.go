@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
 )
 
@@ -83,6 +84,41 @@ func nextJSONStep(text string) (step jsonStep, rest string, ok bool) {
 		return indexStep(index), rest, closed && err == nil
 	}
 	return step, "", false
+}
+
+// JoinJSONPaths makes one call of j -> 'a' ->> 'b', so that the JSON between the two is never written. It leaves any other call as it is.
+func JoinJSONPaths(call *plan.Expr) *plan.Expr {
+	last, ok := constantSteps(call)
+	if !ok {
+		return call
+	}
+	inner := call.Args[0].Bare()
+	first, ok := constantSteps(inner)
+	if !ok || inner.Type != types.JSON {
+		return call
+	}
+	joined := *call
+	joined.Args = []*plan.Expr{inner.Args[0], textConstant("$" + first + last)}
+	return &joined
+}
+
+var keyEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// constantSteps returns the way that a call takes to one value, as it is spelled after a path's $.
+func constantSteps(call *plan.Expr) (steps string, ok bool) {
+	if call.Op != plan.Call || len(call.Args) != 2 || call.Args[0].Type != types.JSON ||
+		!slices.Contains(strings.Fields(extractsJSON+" "+extractsText), call.Name) {
+		return "", false
+	}
+	value, ok := constantOf(call.Args[1])
+	if !ok || call.Args[1].Type != types.Varchar {
+		return fmt.Sprintf("[%d]", value.Int), ok && call.Args[1].Type == types.BigInt
+	}
+	path, err := parseJSONPath(value.Str)
+	if steps, ok := strings.CutPrefix(value.Str, "$"); ok || err != nil {
+		return steps, err == nil && !path.hasWildcard()
+	}
+	return `."` + keyEscaper.Replace(value.Str) + `"`, slices.Equal(path, jsonPath{keyStep(value.Str)})
 }
 
 func (p jsonPath) hasWildcard() bool {
