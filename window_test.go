@@ -121,6 +121,13 @@ func TestHotGroupsOfStrings(t *testing.T) {
 	// Several values of a quarter of the limit, which must not pass through an exchange in large parts.
 	h.expect("SELECT count(*), sum(length(joined)) FROM (SELECT string_agg(s, '') AS joined FROM "+numbered(300_000, 93)+" GROUP BY i % 4)", "4 30000000")
 
+	// Beside an aggregate that groups by a value, whose groups would each have half of the strings.
+	for _, order := range []string{"", " ORDER BY i"} {
+		h.expect("SELECT length(string_agg(s, ''"+order+")), count(DISTINCT i % 2), mode(i // 150000) FROM "+numbered(200_000, 93), "20000000 2 0")
+	}
+	h.expect("SELECT count(*), count_if(substr(joined, 5001, 7)::BIGINT = 1000000 + least + 50 AND n = 2) FROM "+
+		"(SELECT min(i) AS least, count(DISTINCT i % 2) AS n, string_agg(s, '' ORDER BY i) AS joined"+rows+")", "2001 2001")
+
 	for _, sql := range []string{
 		"SELECT length(string_agg(s || s, ''))" + rows,
 		"SELECT max(length(joined)) FROM (SELECT string_agg(s || s, '') OVER (PARTITION BY i // 100000) AS joined FROM " + numbered(100_000, 93) + ")",

@@ -6,6 +6,7 @@ import (
 	"github.com/shufsql/shufsql/internal/function"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/types"
+	"github.com/shufsql/shufsql/vector"
 )
 
 // needsValues reports whether an aggregate needs each of a group's values, counted.
@@ -22,9 +23,13 @@ func needsRanges(c plan.AggregateCall) bool {
 // cutByValue rewrites DISTINCT aggregates, modes and quantiles as two plain aggregations. The lower one groups
 // by the keys and the value, and so spreads a hot group over every task.
 //
-// Other aggregates pass through both. With several arguments, each row is sent once for each, tagged with its branch.
+// Other aggregates pass through both, except those that join strings. With several arguments, each row is sent once for each, tagged with its branch.
 func (p *planner) cutByValue(n *plan.Aggregate, input plan.Node) plan.Node {
 	byValue, plain := split(n.Calls, needsValues)
+	joined, plain := split(plain, func(c plan.AggregateCall) bool { return c.Func.NeedsValues() })
+	if len(joined) > 0 {
+		input = p.share(p.exchange(plan.Exchange{Input: input}))
+	}
 	var args []plan.Column
 	for _, call := range byValue {
 		if !slices.Contains(args, call.Arg) {
@@ -75,7 +80,25 @@ func (p *planner) cutByValue(n *plan.Aggregate, input plan.Node) plan.Node {
 		picked := onlyIf(picks[i].Output.Ref(), valueOf(call))
 		above.Calls = append(above.Calls, plan.AggregateCall{Func: plan.Min, Arg: between.Column(picked), Output: call.Output})
 	}
-	return finished(p.cutAggregate(above, between.Node(), 0), n.Columns(), finishes)
+	rows := between.Node()
+	if len(joined) > 0 {
+		rows = p.addCallsOver(input, joined, above, rows)
+	}
+	return finished(p.cutAggregate(above, rows, 0), n.Columns(), finishes)
+}
+
+// addCallsOver gives n more calls, whose rows come from another source, and returns the union that n must then read.
+// A string that was joined for each value would be a long row between the two aggregations, and have gaps if it is placed.
+func (p *planner) addCallsOver(source plan.Node, calls []plan.AggregateCall, n *plan.Aggregate, input plan.Node) plan.Node {
+	columns, exprs, own := slices.Clone(n.Keys), [][]*plan.Expr{plan.Refs(n.Keys), plan.Refs(n.Keys)}, len(n.Calls)
+	n.Calls = append(n.Calls, calls...)
+	for i, call := range n.Calls {
+		branch := vector.Bit(i >= own)
+		exprs[branch], exprs[1-branch] = append(exprs[branch], call.Arg.Ref()), append(exprs[1-branch], plan.NullOf(call.Arg.Type))
+		n.Calls[i].Arg = p.ids.NewColumn(call.Arg.Name, call.Arg.Type)
+		columns = append(columns, n.Calls[i].Arg)
+	}
+	return plan.UnionOf(columns, []plan.Node{input, source}, exprs)
 }
 
 func onlyIf(condition, value *plan.Expr) *plan.Expr {

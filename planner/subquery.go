@@ -294,7 +294,7 @@ func (p *planner) anyOf(outer plan.Node, value *plan.Expr, test plan.Op, rows pl
 	return plan.NewJoin(plan.LeftJoin, outer, summary, items.pending), result
 }
 
-// share returns a reader of n, which is unnested already.
+// share returns a reader of n, which is unnested already, or even cut and behind an exchange.
 func (p *planner) share(n plan.Node) *plan.Shared {
 	shared := plan.Share(n, p.ids)
 	p.shared[shared.ID] = &sharedRows{node: n}
