@@ -2,6 +2,7 @@ package shufsql_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -67,5 +68,30 @@ func TestSkewQueriesAgreeHoweverTheyRun(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The hot key's partition holds most of the build side, and other keys too, which must still pass the filter.
+func TestAFilterIsMadeWithoutReadingAHotPartition(t *testing.T) {
+	h := open(t, 64*mib, "exchange_partitions=64", "aqe_broadcast_enabled=false")
+	dir := t.TempDir()
+	for name, rows := range map[string]string{
+		"probe": "SELECT i * 1000003 AS k FROM range(400000) t(i)",
+		"build": "SELECT CASE WHEN i < 30000 THEN i * 1000003 ELSE 0 END AS k FROM range(200000) t(i)",
+	} {
+		openWriter(t, 64*mib).exec("COPY (" + rows + ") TO '" + filepath.Join(dir, name+".parquet") + "'")
+	}
+	must(t, h.RegisterDir(dir))
+	p := h.expect("SELECT count(*), count(DISTINCT k) FROM probe JOIN build USING (k)", "200000 30000")
+	var read int64
+	for _, stage := range p.Stages {
+		for _, task := range stage.Tasks {
+			if strings.Contains(strings.Join(stage.Operators, ""), "Build a filter") {
+				read += task.RowsIn
+			}
+		}
+	}
+	if read < 29_000 || read >= 30_000 {
+		t.Errorf("the filter was made from %d rows, want those of 63 partitions in 64", read)
 	}
 }

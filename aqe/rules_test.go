@@ -48,6 +48,11 @@ var commands = map[string]func(a *arguments, s aqe.Settings) string{
 		j.Left = probe
 		return verdicts(aqe.RuntimeFilter(j, a.side("build").Stats, a.number("held", 0), s))
 	},
+	"unfiltered": func(a *arguments, _ aqe.Settings) string {
+		j := a.join()
+		j.Left = &plan.Scan{Table: &plan.Table{Rows: a.number("scan", 0)}, Output: []plan.Column{j.Keys[0].Left}}
+		return fmt.Sprint(aqe.UnfilteredPartitions(j, a.side("build")))
+	},
 	"null-keys": func(a *arguments, s aqe.Settings) string {
 		route := choice(a, "route", map[string]plan.NullRoute{"drop": plan.DropNulls, "apart": plan.SetNullsApart})
 		return verdicts(aqe.NullKeys(aqe.NullRoute(&plan.Exchange{Nulls: route}, s), a.side("side").Stats))

@@ -25,18 +25,13 @@ func MayRank(exactBytes int64, build exchange.Stats, s Settings) bool {
 // RuntimeFilter decides whether the build side's keys filter the scan that the probe side's keys come from.
 func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settings) Decision {
 	free := s.shareable(heldBytes)
-	keys, _ := j.KeyColumns()
-	var scanRows int64
-	AtKeySource(j.Left, keys, func(scan plan.Scan, _ []plan.Column) *plan.Scan {
-		scanRows += scan.Table.Rows
-		return &scan
-	})
+	scanRows := filteredRows(j)
 	switch {
 	case !s.Allows(RuntimeFilterRule):
 		return RuntimeFilterRule.disabled()
 	case j.Kind.LeftLeftover() == plan.UnmatchedRows:
 		return RuntimeFilterRule.decide(false, "this %s join keeps the probe rows that have no match", j.Kind)
-	case len(keys) == 0 || scanRows == 0:
+	case len(j.Keys) == 0 || scanRows == 0:
 		return RuntimeFilterRule.decide(false, "the probe side's keys are not columns of one scan")
 	case FilterBytes(build) > free/2:
 		return RuntimeFilterRule.decide(false, "a filter would take %s, and memory allows %s", bytesOf(FilterBytes(build)), bytesOf(free/2))
@@ -49,6 +44,30 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settin
 	return RuntimeFilterRule.decide(float64(scanRows) >= rowsPerKey*float64(build.DistinctKeys),
 		"the build side has about %s keys, and the scan has %s rows; a filter needs %v rows a key to pay",
 		countOf(build.DistinctKeys), countOf(scanRows), rowsPerKey)
+}
+
+// filteredRows returns the rows of the scans that a filter of the build side's keys would test.
+func filteredRows(j *plan.Join) (rows int64) {
+	keys, _ := j.KeyColumns()
+	AtKeySource(j.Left, keys, func(scan plan.Scan, _ []plan.Column) *plan.Scan {
+		rows += scan.Table.Rows
+		return &scan
+	})
+	return rows
+}
+
+// UnfilteredPartitions returns the build partitions whose every key a Bloom filter passes, so that they need not be read
+// to make it. A hot key can put most of the rows in a partition that only a small share of the probe rows hash to.
+func UnfilteredPartitions(j *plan.Join, build Measured) (partitions []int) {
+	// Shuffling and probing with a row costs about as much as reading this many.
+	const readsPerProbeRow = 16
+	most := max(readsPerProbeRow*filteredRows(j)/int64(build.Keyed), minTaskRows)
+	for i, size := range build.Partitions[:build.Keyed] {
+		if size.Rows > most {
+			partitions = append(partitions, i)
+		}
+	}
+	return partitions
 }
 
 // ProbeFirst decides whether the probe side runs first, to filter the build side. The planner builds the

@@ -29,7 +29,7 @@ func (x *Exchange) Boundaries(partition, n int) []int64 {
 			text, _ := p.spanOf(partition).textBytes(nil)
 			visit(p.rowsIn(partition), text)
 		case *segment:
-			for i := p.starts[partition]; i < p.starts[partition+1]; i++ {
+			for i, end := p.blocksOf(partition); i < end; i++ {
 				visit(int(p.blocks[i].Rows), int(p.textBytes[i]))
 			}
 		}

@@ -85,14 +85,16 @@ type Exchange struct {
 	dictionaries dictionaries
 	expected     []Range
 
-	mu         sync.RWMutex
-	spillEnded *sync.Cond
-	pieces     []piece // a partition's rows are those of each piece in turn
-	layout     int     // changes whenever pieces are replaced
-	heldBytes  int64
-	spills     int // under way
-	released   []bool
-	tally      tally
+	mu            sync.RWMutex
+	diskWorkEnded *sync.Cond
+	pieces        []piece // a partition's rows are those of each piece in turn
+	layout        int     // changes whenever pieces are replaced
+	heldBytes     int64
+	spills        int             // under way
+	released      []bool          // whole partitions
+	releasedRows  map[int][]Range // by partition
+	deletions     deletions
+	tally         tally
 }
 
 // A piece is a *run or a *segment.
@@ -128,8 +130,8 @@ func New(opts Options) (*Exchange, error) {
 		x.tally.rowBytes += kind.ValueBytes()
 	}
 	x.dictionaries.columns = make([]dictionary, len(x.kinds))
-	x.spillEnded = sync.NewCond(&x.mu)
-	x.released = make([]bool, x.partitions)
+	x.diskWorkEnded = sync.NewCond(&x.mu)
+	x.released, x.releasedRows = make([]bool, x.partitions), map[int][]Range{}
 	x.tally.partitions, x.tally.hasNulls = make([]Size, x.partitions), make([]bool, len(x.kinds))
 	return x, nil
 }
@@ -164,19 +166,6 @@ func (x *Exchange) add(r *run) error {
 	return nil
 }
 
-// Release promises that partitions [first, end) will not be read again, so that they need not be kept or spilled.
-func (x *Exchange) Release(first, end int) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	vector.Fill(x.released[first:end], true)
-	for _, p := range x.pieces {
-		r, ok := p.(*run)
-		if ok && !r.spilling && !slices.Contains(x.released[r.first:r.end()], false) {
-			x.free(r)
-		}
-	}
-}
-
 func (x *Exchange) free(r *run) {
 	x.heldBytes -= r.heldBytes()
 	x.opts.Memory.Free(r.buf)
@@ -188,16 +177,15 @@ func (x *Exchange) Close() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for x.spills > 0 {
-		x.spillEnded.Wait()
+		x.diskWorkEnded.Wait()
 	}
-	var errs []error
 	for _, p := range x.pieces {
 		switch p := p.(type) {
 		case *run:
 			x.free(p)
 		case *segment:
-			if !p.stored {
-				errs = append(errs, x.opts.Disk.remove(p.path, p.fileBytes))
+			if p.wantedRows > 0 {
+				x.delete(p)
 			}
 		}
 	}
@@ -206,5 +194,5 @@ func (x *Exchange) Close() error {
 	clear(x.dictionaries.columns)
 	x.layout++
 	vector.Fill(x.released, true)
-	return errors.Join(errs...)
+	return x.awaitDeletions()
 }

@@ -107,7 +107,7 @@ func (x *Exchange) storedIn(partition int, firstRow, endRow int64) func(yield fu
 				row += int64(p.rowsIn(partition))
 				continue
 			}
-			for i := s.starts[partition]; i < s.starts[partition+1]; i++ {
+			for i, end := s.blocksOf(partition); i < end; i++ {
 				if endRow > 0 && row >= endRow {
 					return
 				}

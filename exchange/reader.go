@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -130,12 +129,15 @@ func (r *Reader) load(b spilledBlock) (err error) {
 func (r *Reader) locate() (at cursor, wanted spilledBlock, err error) {
 	x := r.x
 	r.next.reset()
+	if r.at.partition == r.rng.First && r.at.row == r.rng.FirstRow && x.hasReleasedRows(r.rng) {
+		return at, wanted, errReleased
+	}
 	if at = r.at; at.layout != x.layout {
 		at = cursor{partition: at.partition, row: at.row, layout: x.layout}
 	}
 	for at.partition < r.rng.End {
 		if x.released[at.partition] {
-			return at, wanted, errors.New("exchange: reading a partition that was released")
+			return at, wanted, errReleased
 		}
 		if at.piece == len(x.pieces) || r.rng.EndRow > 0 && at.row >= r.rng.EndRow {
 			at = cursor{partition: at.partition + 1, row: r.rng.FirstRow, layout: x.layout}

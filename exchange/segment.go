@@ -7,12 +7,10 @@ package exchange
 //	footer     XXH3 of the entries u64, number of blocks u32, "SHX1"
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/zeebo/xxh3"
 )
@@ -33,14 +31,42 @@ type Block struct {
 	Checksum        uint64
 }
 
-// A segment is rows on disk. It never changes once written.
+// A segment is rows on disk. Its file never changes once written.
 type segment struct {
 	path      string
 	fileBytes int64
 	blocks    []Block
 	textBytes []int32 // of each block, before compression
-	starts    []int32 // the first block of each partition, then the number of blocks
+	first     int     // partition
+	starts    []int32 // the first block of each partition from first on, then the number of blocks
 	stored    bool    // in a store, where path is its name
+
+	// The rows that have not been released, for each partition from first on and in all. A stored segment keeps no count.
+	wanted     []int64
+	wantedRows int64
+}
+
+// locateBlocks notes where each partition's blocks start.
+func (s *segment) locateBlocks() {
+	if len(s.blocks) == 0 {
+		return
+	}
+	s.first = int(s.blocks[0].Partition)
+	s.starts = make([]int32, int(s.blocks[len(s.blocks)-1].Partition)-s.first+2)
+	for _, b := range s.blocks {
+		s.starts[int(b.Partition)-s.first+1]++
+	}
+	for i := 1; i < len(s.starts); i++ {
+		s.starts[i] += s.starts[i-1]
+	}
+}
+
+// blocksOf returns the positions of a partition's blocks.
+func (s *segment) blocksOf(partition int) (first, end int32) {
+	if at := partition - s.first; at >= 0 && at+1 < len(s.starts) {
+		return s.starts[at], s.starts[at+1]
+	}
+	return 0, 0
 }
 
 type spilledBlock struct {
@@ -49,7 +75,8 @@ type spilledBlock struct {
 }
 
 func (s *segment) rowsIn(partition int) (rows int) {
-	for _, b := range s.blocks[s.starts[partition]:s.starts[partition+1]] {
+	first, end := s.blocksOf(partition)
+	for _, b := range s.blocks[first:end] {
 		rows += int(b.Rows)
 	}
 	return rows
@@ -57,86 +84,11 @@ func (s *segment) rowsIn(partition int) (rows int) {
 
 // find returns the block that holds one of a partition's rows, and the row's position in it.
 func (s *segment) find(partition, row int) (spilledBlock, int) {
-	i := s.starts[partition]
+	i, _ := s.blocksOf(partition)
 	for ; row >= int(s.blocks[i].Rows); i++ {
 		row -= int(s.blocks[i].Rows)
 	}
 	return spilledBlock{s, &s.blocks[i]}, row
-}
-
-// writeSegment merges runs into a segment, leaving out the partitions marked in skip.
-func (x *Exchange) writeSegment(runs []*run, skip []bool) (*segment, error) {
-	seg := &segment{starts: make([]int32, x.partitions+1)}
-	var err error
-	seg.path, seg.fileBytes, err = x.opts.Disk.create(func(file io.Writer) error {
-		seg.blocks, seg.textBytes = nil, nil // of an attempt in another directory
-		out := bufio.NewWriterSize(timedWriter{file, &x.costs.write}, 256<<10)
-		if err := x.writeBlocks(out, seg, runs, skip); err != nil {
-			return err
-		}
-		index, err := binary.Append(nil, binary.LittleEndian, seg.blocks)
-		if err != nil {
-			return err
-		}
-		index = binary.LittleEndian.AppendUint64(index, xxh3.Hash(index))
-		index = binary.LittleEndian.AppendUint32(index, uint32(len(seg.blocks)))
-		if _, err := out.Write(append(index, segmentMagic...)); err != nil {
-			return err
-		}
-		return out.Flush()
-	})
-	return seg, err
-}
-
-func (x *Exchange) writeBlocks(out io.Writer, seg *segment, runs []*run, skip []bool) error {
-	encoder := newBlockEncoder(x)
-	defer encoder.close()
-	var offset int64
-	flush := func(partition int) error {
-		rows := encoder.next.rows
-		if rows == 0 {
-			return nil
-		}
-		seg.textBytes = append(seg.textBytes, int32(encoder.next.textBytes))
-		data, err := encoder.encode()
-		if err != nil {
-			return err
-		}
-		seg.blocks = append(seg.blocks, Block{uint32(partition), uint32(rows), offset, int64(len(data)), xxh3.Hash(data)})
-		offset += int64(len(data))
-		_, err = out.Write(data)
-		return err
-	}
-	for partition := range x.partitions {
-		for _, r := range runs {
-			if skip[partition] || r.rowsIn(partition) == 0 {
-				continue
-			}
-			for s := r.spanOf(partition); ; {
-				if s.from += encoder.next.add(s); s.rows() == 0 {
-					break
-				}
-				if err := flush(partition); err != nil {
-					return err
-				}
-			}
-		}
-		if err := flush(partition); err != nil {
-			return err
-		}
-		seg.starts[partition+1] = int32(len(seg.blocks))
-	}
-	return nil
-}
-
-type timedWriter struct {
-	io.Writer
-	spent *stopwatch
-}
-
-func (w timedWriter) Write(data []byte) (int, error) {
-	defer w.spent.since(time.Now())
-	return w.Writer.Write(data)
 }
 
 // read fills data with a block's bytes and verifies them. The file is open only meanwhile,

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Spill moves about targetBytes of the oldest rows in memory to one segment.
+// Spill moves about targetBytes of the oldest rows in memory to disk.
 // If other calls are spilling them all already, it waits for one of those instead.
 func (x *Exchange) Spill(targetBytes int64) error {
 	if x.opts.Disk == nil {
@@ -16,7 +16,7 @@ func (x *Exchange) Spill(targetBytes int64) error {
 	runs := x.claim(targetBytes)
 	if len(runs) == 0 {
 		if x.spills > 0 {
-			x.spillEnded.Wait()
+			x.diskWorkEnded.Wait()
 		}
 		return nil
 	}
@@ -26,29 +26,34 @@ func (x *Exchange) Spill(targetBytes int64) error {
 			r.spilling = false
 		}
 		x.spills--
-		x.spillEnded.Broadcast()
+		x.diskWorkEnded.Broadcast()
 	}()
-	seg, err := x.writeUnlocked(runs, slices.Clone(x.released))
+	segments, err := x.writeUnlocked(runs, slices.Clone(x.released))
 	if err != nil {
 		return err
 	}
+	spilled := make([]piece, len(segments))
+	for i, seg := range segments {
+		spilled[i] = seg
+		x.tally.addSegment(seg)
+		x.countWanted(seg)
+	}
 	at := slices.Index(x.pieces, piece(runs[0]))
-	x.pieces = slices.Replace(x.pieces, at, at+len(runs), piece(seg))
+	x.pieces = slices.Replace(x.pieces, at, at+len(runs), spilled...)
 	x.layout++
 	for _, r := range runs {
 		x.free(r)
 	}
-	x.tally.addSegment(seg)
 	return nil
 }
 
-func (x *Exchange) writeUnlocked(runs []*run, skip []bool) (*segment, error) {
+func (x *Exchange) writeUnlocked(runs []*run, skip []bool) ([]*segment, error) {
 	x.mu.Unlock()
 	defer x.mu.Lock()
-	return x.writeSegment(runs, skip)
+	return x.writeSegments(runs, skip)
 }
 
-// claim marks runs to spill. They are neighbours, so that a segment in their place keeps the order of rows.
+// claim marks runs to spill. They are neighbours, so that segments in their place keep the order of rows.
 func (x *Exchange) claim(targetBytes int64) (runs []*run) {
 	for _, p := range x.pieces {
 		r, ok := p.(*run)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/shufsql/shufsql/internal/arrowtest"
 	"github.com/shufsql/shufsql/internal/memory"
+	"github.com/shufsql/shufsql/vector"
 )
 
 var arrowHeap = arrowmemory.DefaultAllocator
@@ -125,7 +126,7 @@ func TestReleasedPartitionsAreNotKeptOrSpilled(t *testing.T) {
 		x := rig.x
 		must(t, write(x, numbered(0, 3000)))
 		all, held := readPartitions(t, x), x.HeldBytes()
-		x.Release(1, 3)
+		x.Release(Range{First: 1, End: 3})
 		if freed := x.HeldBytes() < held; freed != (method == DirectMethod) {
 			t.Errorf("method %d holds %d bytes of %d", method, x.HeldBytes(), held)
 		}
@@ -140,9 +141,64 @@ func TestReleasedPartitionsAreNotKeptOrSpilled(t *testing.T) {
 		failsWith(t, err, "released")
 
 		must(t, write(x, numbered(0, 3000)))
-		if x.Release(0, 4); rig.pool.UsedBytes() != 0 {
+		if x.Release(Range{End: 4}); rig.pool.UsedBytes() != 0 {
 			t.Errorf("%d bytes are in use with every partition released", rig.pool.UsedBytes())
 		}
+		rig.close()
+	}
+}
+
+func TestSegmentsGoAsTheirRowsAreReleased(t *testing.T) {
+	for name, partitions := range map[string]int{"whole partitions": 8, "parts of one": 1} {
+		rig := newRig(t, t.TempDir(), 1<<30, Options{Keys: []int{0}, Partitions: partitions, Compression: Uncompressed})
+		x := rig.x
+		must(t, errors.Join(write(x, numbered(0, 700_000)), x.Spill(math.MaxInt64)))
+		const eighths = 8
+		rangeOf := func(i int) Range {
+			if partitions == eighths {
+				return Range{First: i, End: i + 1}
+			}
+			rows := x.Stats().Rows
+			return Range{End: 1, FirstRow: int64(i) * rows / eighths, EndRow: int64(i+1) * rows / eighths}
+		}
+		var rows int
+		files := []int{len(rig.files())}
+		// From the middle, so that a file has released rows on either side of those that are still wanted.
+		for _, i := range []int{4, 3, 5, 2, 6, 1, 7, 0} {
+			got, err := read(x, rangeOf(i), nil)
+			must(t, err)
+			x.Release(rangeOf(i))
+			_, err = read(x, rangeOf(i), nil)
+			failsWith(t, err, "released")
+			x.mu.Lock()
+			err = x.awaitDeletions()
+			x.mu.Unlock()
+			must(t, err)
+			rows, files = rows+len(got), append(files, len(rig.files()))
+		}
+		if rows != 700_000 || files[0] < 3 || files[6] == files[0] || files[eighths] != 0 {
+			t.Errorf("%s: %d rows were read, while the files went %v", name, rows, files)
+		}
+		rig.close()
+	}
+}
+
+func TestASpillOfSeveralSegmentsFailsOrMovesAsOne(t *testing.T) {
+	dirs, rec := []string{t.TempDir(), t.TempDir()}, numbered(0, 400_000)
+	for _, dirs := range [][]string{dirs[:1], dirs} {
+		disk, renames := NewDisk(dirs, 0), 0
+		disk.Fault = func(op, _ string) error {
+			if renames += vector.Bit(op == "rename"); op == "rename" && renames == 2 {
+				return errors.New("a fault")
+			}
+			return nil
+		}
+		rig := newRig(t, dirs[0], 1<<30, Options{Disk: disk, Compression: Uncompressed})
+		must(t, write(rig.x, rec))
+		if err := rig.x.Spill(math.MaxInt64); renames < 2 || (err != nil) != (len(dirs) == 1) || err != nil && len(rig.files()) > 0 {
+			t.Errorf("with %d directories, the spill gave %v and left %v", len(dirs), err, rig.files())
+		}
+		sameRows(t, readPartitions(t, rig.x)[0], arrowtest.Rows(rec))
 		rig.close()
 	}
 }

@@ -68,14 +68,9 @@ type Stored struct{ segment }
 
 // NewStored returns the segment that a Fetch knows by a name.
 func NewStored(name string, index Index) *Stored {
-	starts := make([]int32, index.Partitions+1)
-	for _, b := range index.Blocks {
-		starts[b.Partition+1]++
-	}
-	for p := range index.Partitions {
-		starts[p+1] += starts[p]
-	}
-	return &Stored{segment{path: name, blocks: index.Blocks, textBytes: index.TextBytes, starts: starts, stored: true}}
+	s := &Stored{segment{path: name, blocks: index.Blocks, textBytes: index.TextBytes, stored: true}}
+	s.locateBlocks()
+	return s
 }
 
 // A Fetch fills data from an offset in a stored segment, such that intact then reports true. Many may run at once.

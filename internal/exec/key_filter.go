@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"math/bits"
 	"sync/atomic"
 
@@ -27,23 +28,40 @@ func (s *Shuffle) ExactFilterBytes() int64 {
 // HasFilter reports whether ShareFilter has been called.
 func (s *Shuffle) HasFilter() bool { return s.sharing.Filter }
 
-// ShareFilter allocates the filter that Build tasks will fill from an exchange: an exact one, or a Bloom filter of some size.
-func (s *Shuffle) ShareFilter(exact bool, bloomBytes int64) error {
-	if s.sharing.Filter, s.sharing.Exact, s.sharing.BloomBytes = true, exact, bloomBytes; s.plansOnly {
+// A FilterShape describes an exact filter or a Bloom filter.
+type FilterShape struct {
+	Exact      bool
+	BloomBytes int64
+	// Unfiltered are the partitions, in order, whose every key a Bloom filter passes. They are not read.
+	Unfiltered []int
+}
+
+// ShareFilter allocates the filter that Build tasks will fill from an exchange.
+func (s *Shuffle) ShareFilter(shape FilterShape) error {
+	if s.sharing.Filter, s.sharing.Shape = true, shape; s.plansOnly {
 		return nil
 	}
-	if s.filter = new(keyFilter); !exact {
-		return s.filter.words.Extend(s.mem, (int(bloomBytes)/8/s.Node.Partitions+1)*s.Node.Partitions)
+	if s.filter = new(keyFilter); !shape.Exact {
+		wordsEach := int(shape.BloomBytes)/8/s.Node.Partitions + 1
+		if err := s.filter.words.Extend(s.mem, wordsEach*s.Node.Partitions); err != nil {
+			return err
+		}
+		for _, partition := range shape.Unfiltered {
+			vector.Fill(s.filter.words.Items[partition*wordsEach:][:wordsEach], math.MaxUint64)
+		}
+		return nil
 	}
 	keys := s.ranges.single()
 	s.filter.least, s.filter.width = keys.least, uint64(keys.greatest-keys.least)+1
 	return s.filter.words.Extend(s.mem, int(s.filter.width/64)+1)
 }
 
-func filterBits(hash uint64, words int) (word, mask uint64) {
-	word, _ = bits.Mul64(hash, uint64(words))
-	return word, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
+func filterWord(hash uint64, words int) uint64 {
+	word, _ := bits.Mul64(hash, uint64(words))
+	return word
 }
+
+func filterMask(hash uint64) uint64 { return 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) }
 
 func (p *Pipeline) newFilterBuilder(s *Shuffle) func(plan.Slice) error {
 	reader, f, keyAt := p.newSpanReader(s), s.filter, plan.Positions(s.Node.Columns(), s.Node.Keys)
@@ -56,12 +74,22 @@ func (p *Pipeline) newFilterBuilder(s *Shuffle) func(plan.Slice) error {
 			return nil
 		}
 		for _, hash := range vector.Hash(&hashes, keys, b.Rows, p.env.Seed) {
-			word, mask := filterBits(hash, len(f.words.Items))
-			f.words.Items[word] |= mask
+			f.words.Items[filterWord(hash, len(f.words.Items))] |= filterMask(hash)
 		}
 		return nil
 	}
-	return func(slice plan.Slice) error { return reader.read(slice.Source, add) }
+	return func(slice plan.Slice) error {
+		unread := slice.Source
+		for _, skipped := range s.sharing.Shape.Unfiltered {
+			if unread.First <= skipped && skipped < unread.End {
+				if err := reader.read(plan.Span{First: unread.First, End: skipped}, add); err != nil {
+					return err
+				}
+				unread.First = skipped + 1
+			}
+		}
+		return reader.read(unread, add)
+	}
 }
 
 func (f *keyFilter) addExactly(key *vector.Vector) {
@@ -75,10 +103,10 @@ func (f *keyFilter) addExactly(key *vector.Vector) {
 // newKeyTest returns a scan's test of a filter. A NULL may pass, as the zero that it holds.
 func (p *Pipeline) newKeyTest(f *keyFilter, keyAt []int) eval.Selector {
 	var (
-		keys   vector.Batch
-		picked = vector.NewBatch(len(keyAt))
-		hashes []uint64
-		buf    []int32
+		keys           vector.Batch
+		picked         = vector.NewBatch(len(keyAt))
+		hashes, loaded []uint64
+		buf            []int32
 	)
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {
 		var n int
@@ -92,7 +120,7 @@ func (p *Pipeline) newKeyTest(f *keyFilter, keyAt []int) eval.Selector {
 				picked.Gather(&keys, rows)
 				columns = picked.Columns
 			}
-			n = f.selectHashes(kept, rows, vector.Hash(&hashes, columns, len(rows), p.env.Seed))
+			n = f.selectHashes(kept, rows, vector.Hash(&hashes, columns, len(rows), p.env.Seed), vector.Sized(&loaded, len(rows)))
 		}
 		p.FilterTested, p.FilterDropped = p.FilterTested+int64(len(rows)), p.FilterDropped+int64(len(rows)-n)
 		return kept[:n], nil
@@ -115,12 +143,15 @@ func (f *keyFilter) selectExactly(kept, rows []int32, keys []int64) (n int) {
 	return n
 }
 
-func (f *keyFilter) selectHashes(kept, rows []int32, hashes []uint64) (n int) {
-	words, rows := f.words.Items, rows[:len(hashes)]
+// selectHashes loads the words in a loop of its own, which is short enough for the misses of a large filter to overlap.
+func (f *keyFilter) selectHashes(kept, rows []int32, hashes, loaded []uint64) (n int) {
+	words, rows, loaded := f.words.Items, rows[:len(hashes)], loaded[:len(hashes)]
 	for i, hash := range hashes {
-		word, mask := filterBits(hash, len(words))
+		loaded[i] = words[filterWord(hash, len(words))]
+	}
+	for i, hash := range hashes {
 		kept[n] = rows[i]
-		n += vector.Bit(words[word]&mask == mask)
+		n += vector.Bit(filterMask(hash)&^loaded[i] == 0)
 	}
 	return n
 }

@@ -191,6 +191,9 @@ func (p *Pipeline) newShuffledSource(n *plan.Shuffled, next Consumer) func(plan.
 		read.reader.Only(wanted.positions)
 	}
 	pick := func(b *vector.Batch) error { return next(wanted.pick(b, vector.AllRows(b.Rows))) }
+	if n.Kept {
+		return func(s plan.Slice) error { return read.read(s.Source, pick) }
+	}
 	return func(s plan.Slice) error { return read.consume(s.Source, pick) }
 }
 

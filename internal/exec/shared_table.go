@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 )
@@ -45,7 +46,7 @@ func (p *Pipeline) newBuilder(n *plan.Build) func(plan.Slice) error {
 	loader, slotsEach := p.newTableLoader(s, new(memory.Arena), s.mem), int(s.table.slots)/s.Node.Partitions
 	return func(slice plan.Slice) error {
 		span := slice.Source
-		defer s.Release(span.First, span.End)
+		defer s.Release(exchange.Range(span))
 		if s.table.ranks != nil {
 			return loader.loadRanked(s.table, span)
 		}

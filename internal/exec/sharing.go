@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
@@ -11,8 +12,8 @@ import (
 
 // Sharing is the arguments of an exchange's ShareFilter and ShareTable, by which each process of a cluster builds its own.
 type Sharing struct {
-	Filter, Exact bool
-	BloomBytes    int64
+	Filter bool
+	Shape  FilterShape
 
 	Table, TracksMatches bool
 	Band                 plan.Band
@@ -26,17 +27,19 @@ func (e *Env) Build(ctx context.Context, s *Shuffle, sharing Sharing, built func
 	for i := range s.Node.Partitions {
 		span := plan.Span{First: i, End: i + 1}
 		each = append(each, plan.Slice{Source: span})
-		s.Expect(exchange.Range(span))
+		if sharing.Table || !slices.Contains(sharing.Shape.Unfiltered, i) {
+			s.Expect(exchange.Range(span))
+		}
 	}
-	run := func(n plan.Build, slices []plan.Slice) error {
+	run := func(n plan.Build, task []plan.Slice) error {
 		n.Input = &plan.Shuffled{ID: s.Node.ID}
 		p := NewPipeline(ctx, e, &n, nil)
-		err := errors.Join(p.Run(plan.Task{Slices: slices}), p.Close())
+		err := errors.Join(p.Run(plan.Task{Slices: task}), p.Close())
 		built(n.Filter, p.Counters)
 		return err
 	}
 	if sharing.Filter {
-		if err := s.ShareFilter(sharing.Exact, sharing.BloomBytes); err != nil {
+		if err := s.ShareFilter(sharing.Shape); err != nil {
 			return err
 		}
 		if err := run(plan.Build{Filter: true}, each); err != nil {

@@ -64,11 +64,11 @@ func (r *spanReader) read(span plan.Span, next Consumer) error {
 	return r.p.ctx.Err()
 }
 
-// consume is read for a span that no other slice names. Whole partitions are then released.
+// consume is read for a span that no other slice names, which is then released.
 func (r *spanReader) consume(span plan.Span, next Consumer) error {
 	err := r.read(span, next)
-	if err == nil && span.FirstRow == 0 && span.EndRow == 0 {
-		r.shuffle.Release(span.First, span.End)
+	if err == nil {
+		r.shuffle.Release(exchange.Range(span))
 	}
 	return err
 }

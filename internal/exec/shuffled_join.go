@@ -3,6 +3,7 @@ package exec
 import (
 	"sync/atomic"
 
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/memory"
 	"github.com/shufsql/shufsql/planner/plan"
 	"github.com/shufsql/shufsql/vector"
@@ -95,8 +96,8 @@ func (s *shuffledJoin) loadTable(slice plan.Slice, tracksMatches bool) error {
 	if err := s.loader.load(s.table, slice.Build, 0, 0, int(s.table.slots)); err != nil {
 		return err
 	}
-	if s.loaded = slice.Build; !slice.SharedBuild && slice.Build.EndRow == 0 {
-		build.Release(slice.Build.First, slice.Build.End)
+	if s.loaded = slice.Build; !slice.SharedBuild {
+		build.Release(exchange.Range(slice.Build))
 	}
 	return nil
 }

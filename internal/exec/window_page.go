@@ -82,7 +82,7 @@ func (g *pager) open(number int) (err error) {
 		return err
 	}
 	if described := g.node.Pages[number]; g.node.Step == plan.Compute && described.Span.EndRow == 0 && (!g.shared || !described.IsCut()) {
-		g.p.env.Shuffle(described.Exchange).Release(described.Span.First, described.Span.End)
+		g.p.env.Shuffle(described.Exchange).Release(exchange.Range{First: described.Span.First, End: described.Span.End})
 	}
 	return nil
 }

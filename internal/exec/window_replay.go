@@ -166,7 +166,7 @@ func (r *replay) divide(log *journal, band int, middle tallied, start int64) err
 	if err != nil {
 		return err
 	}
-	log.Release(band, band+1)
+	log.Release(exchange.Range{First: band, End: band + 1})
 	for band := range bands.Measured.Partitions {
 		reached, err := r.play(bands, band, start)
 		if errors.Is(err, errTallyFull) {
@@ -273,7 +273,7 @@ func (r *replay) play(log *journal, band int, start int64) (reached int64, err e
 		return nil
 	})
 	if err == nil {
-		log.Release(band, band+1)
+		log.Release(exchange.Range{First: band, End: band + 1})
 		err = r.writeParts(reached, end)
 	}
 	return reached, err

@@ -127,7 +127,7 @@ func (w *Writer) pass(ctx context.Context, depth int, produce func(add func(*vec
 	if err := w.writeFiles(ctx, store, w.cut(keys.folders, stats.Partitions)); err != nil {
 		return err
 	}
-	store.Release(0, len(keys.folders))
+	store.Release(exchange.Range{End: len(keys.folders)})
 	for p := ownPartitions; p < len(stats.Partitions) && err == nil; p++ {
 		if stats.Partitions[p].Rows > 0 {
 			err = w.pass(ctx, depth+1, func(add func(*vector.Batch) error) error {

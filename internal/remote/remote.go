@@ -29,7 +29,7 @@ import (
 )
 
 // FormatVersion changes whenever what is in the store does, or what a plan, a hash or a block means.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Capacity is what a query is planned for. It must be the same in each of the query's calls of Advance.
 type Capacity struct {

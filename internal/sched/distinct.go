@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
@@ -40,7 +41,7 @@ func (q *query) openDistinct(ctx context.Context, final *plan.Aggregate, f *frag
 	}
 	for _, task := range groups.Hot {
 		for _, slice := range task {
-			all.Release(slice.Source.First, slice.Source.End)
+			all.Release(exchange.Range{First: slice.Source.First, End: slice.Source.End})
 		}
 	}
 	f.waves, f.decisions = []aqe.Wave{groups.Cold}, nil

@@ -67,12 +67,8 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 	return f, nil
 }
 
-// build runs a stage that fills a shared table or filter.
-func (q *query) build(ctx context.Context, s *exec.Shuffle, n plan.Build) error {
-	f := q.openPartitions(s)
-	if !n.Filter && s.HasDirectTable() {
-		f.waves, f.decisions = []aqe.Wave{{{{Source: plan.Span{End: s.Node.Partitions}}}}}, nil
-	}
+// build runs f's tasks as a stage that fills a shared table or filter.
+func (q *query) build(ctx context.Context, s *exec.Shuffle, n plan.Build, f *fragment) error {
 	n.Input, n.Keys = shuffled(s), s.Node.Keys
 	f.node, f.reads = &n, nil
 	return q.newStage(q.newID(), f).run(ctx, nil)
@@ -85,7 +81,7 @@ func (q *query) openBroadcastJoin(ctx context.Context, j *plan.Join, build *exec
 		return nil, err
 	}
 	if !build.HasFilter() && aqe.MayRank(build.ExactFilterBytes(), build.Measured, q.Adaptive) {
-		if err := q.buildFilter(ctx, build); err != nil {
+		if err := q.buildFilter(ctx, j, build); err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +89,11 @@ func (q *query) openBroadcastJoin(ctx context.Context, j *plan.Join, build *exec
 	if err := build.ShareTable(hasLeftovers, j.Band(), q.Adaptive.TaskBytes); err != nil {
 		return nil, err
 	}
-	if err := q.build(ctx, build, plan.Build{Band: j.Band()}); err != nil {
+	loading := q.openPartitions(build)
+	if build.HasDirectTable() {
+		loading.waves, loading.decisions = []aqe.Wave{{{{Source: plan.Span{End: build.Node.Partitions}}}}}, nil
+	}
+	if err := q.build(ctx, build, plan.Build{Band: j.Band()}, loading); err != nil {
 		return nil, err
 	}
 	f.node = j.With(f.node, &plan.Broadcast{ID: build.Node.ID, Output: build.Node.Columns()})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shufsql/shufsql/aqe"
+	"github.com/shufsql/shufsql/exchange"
 	"github.com/shufsql/shufsql/internal/exec"
 	"github.com/shufsql/shufsql/planner/plan"
 )
@@ -18,7 +19,7 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	if !decision.Applied {
 		return decision, nil
 	}
-	if err := q.buildFilter(ctx, build); err != nil {
+	if err := q.buildFilter(ctx, j, build); err != nil {
 		return decision, err
 	}
 	keys, _ := j.KeyColumns()
@@ -29,11 +30,20 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	return decision, nil
 }
 
-func (q *query) buildFilter(ctx context.Context, build *exec.Shuffle) error {
-	if err := build.ShareFilter(aqe.IsExact(build.ExactFilterBytes(), build.Measured, q.Adaptive), aqe.FilterBytes(build.Measured)); err != nil {
+func (q *query) buildFilter(ctx context.Context, j *plan.Join, build *exec.Shuffle) error {
+	shape := exec.FilterShape{Exact: aqe.IsExact(build.ExactFilterBytes(), build.Measured, q.Adaptive)}
+	if !shape.Exact {
+		shape.BloomBytes, shape.Unfiltered = aqe.FilterBytes(build.Measured), aqe.UnfilteredPartitions(j, q.measured(build))
+	}
+	if err := build.ShareFilter(shape); err != nil {
 		return err
 	}
-	return q.build(ctx, build, plan.Build{Filter: true})
+	read := slices.Clone(build.Measured.Partitions[:build.Node.Partitions])
+	for _, partition := range shape.Unfiltered {
+		read[partition] = exchange.Size{}
+	}
+	wave, decision := aqe.Coalesce(read, q.Adaptive)
+	return q.build(ctx, build, plan.Build{Filter: true}, &fragment{waves: []aqe.Wave{wave}, decisions: []aqe.Decision{decision}})
 }
 
 // filterBuild runs the probe side first if it is by far the smaller, so that its keys filter the build side.

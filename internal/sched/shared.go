@@ -32,6 +32,6 @@ func (q *query) openShared(ctx context.Context, n *plan.Shared) (*fragment, erro
 // openKept reads an exchange, and leaves it open.
 func (q *query) openKept(s *exec.Shuffle, columns []plan.Column) *fragment {
 	f := q.openShuffled(s)
-	f.node, f.reads = &plan.Shuffled{ID: s.Node.ID, Output: columns}, nil
+	f.node, f.reads = &plan.Shuffled{ID: s.Node.ID, Output: columns, Kept: true}, nil
 	return f
 }

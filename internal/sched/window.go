@@ -147,8 +147,10 @@ func (c *windowCutter) partitionByRange(ctx context.Context, large []aqe.Range) 
 		size = size.Plus(r.Size)
 	}
 	count, wave := min(c.paging.Count(size), maxWindowBounds), aqe.RangeTasks(large, c.boundaries, c.Adaptive)
+	sampled := shuffled(from)
+	sampled.Kept = true
 	sample, err := c.collect(ctx, &plan.Window{
-		Input: shuffled(from), Partition: c.node.Partition, Order: c.node.Order, Step: plan.SampleKeys, StrideBytes: exec.SampleStride(size.Bytes, count),
+		Input: sampled, Partition: c.node.Partition, Order: c.node.Order, Step: plan.SampleKeys, StrideBytes: exec.SampleStride(size.Bytes, count),
 	}, wave)
 	if err != nil {
 		return nil, err
@@ -160,7 +162,7 @@ func (c *windowCutter) partitionByRange(ctx context.Context, large []aqe.Range) 
 	x.Partitions = 4*len(x.Bounds.Rows) + 1
 	s, err := c.write(ctx, &fragment{node: shuffled(from), waves: []aqe.Wave{wave}, reads: []*exec.Shuffle{sample}}, x)
 	for _, r := range large {
-		from.Release(r.Partition, r.Partition+1)
+		from.Release(exchange.Range{First: r.Partition, End: r.Partition + 1})
 	}
 	c.shuffles = append(c.shuffles, s)
 	return s, err

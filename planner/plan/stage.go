@@ -54,6 +54,8 @@ const (
 type Shuffled struct {
 	ID     int
 	Output []Column
+	// Kept says that its rows may be read again, and so must not be released.
+	Kept bool
 }
 
 // Broadcast stands for a join's right side once it is a hash table that all tasks share.
