@@ -16,6 +16,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	signer "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"golang.org/x/sync/errgroup"
 )
 
 // bucketName is that of all the stores, since SeaweedFS has volumes for only a few buckets.
@@ -26,8 +27,27 @@ var makeBucket = sync.OnceValue(func() error {
 	if found == nil && err == nil {
 		_, err = send(http.MethodPut, "", nil)
 	}
+	// A new SeaweedFS fails the first writes that come at once, or holds them for longer than a cancelled upload waits.
+	if err == nil {
+		eventually(func() bool { err = writeAtOnce(); return err == nil })
+	}
 	return err
 })
+
+func writeAtOnce() error {
+	var writers errgroup.Group
+	for i := range 16 {
+		writers.Go(func() error {
+			for range 4 {
+				if _, err := send(http.MethodPut, fmt.Sprint("warm/", i), []byte("up")); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return writers.Wait()
+}
 
 // A bucket is a test's own way to the keys with a prefix, past any fault. Any goroutine may use it.
 type bucket struct {
