@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/shufsql/shufsql/profile"
 )
 
 // skewTables are small relatives of the benchmark's. A quotient by a uniform number is Zipfian.
@@ -94,4 +96,12 @@ func TestAFilterIsMadeWithoutReadingAHotPartition(t *testing.T) {
 	if read < 29_000 || read >= 30_000 {
 		t.Errorf("the filter was made from %d rows, want those of 63 partitions in 64", read)
 	}
+}
+
+// At 16 bits a key, the filter would take more than an eighth of the memory.
+func TestAFilterShrinksToFit(t *testing.T) {
+	h := openWriter(t, 16*mib)
+	h.exec("COPY (SELECT i * 1000003 AS k FROM range(4000000) t(i)) TO 'probe.parquet'")
+	p := h.expect("SELECT count(*) FROM 'probe.parquet' JOIN (SELECT i * 3000009 AS k FROM range(1200000) t(i)) USING (k)", "1200000")
+	expectDecision(t, p, profile.Decision{Rule: "runtime_filter", Applied: true, Why: "tests were made and dropped 2,"})
 }

@@ -7,25 +7,29 @@ import (
 	"github.com/shufsql/shufsql/planner/plan"
 )
 
-// FilterBytes returns the size of a Bloom filter that passes about 1% of the keys that the build side lacks.
-func FilterBytes(build exchange.Stats) int64 { return 2 * build.DistinctKeys }
+// FilterBytes returns the size of a Bloom filter: one that passes about 1% of the keys that the build side lacks, if memory allows.
+func FilterBytes(build exchange.Stats, heldBytes int64, s Settings) int64 {
+	return min(2*build.DistinctKeys, s.shareable(heldBytes)/2)
+}
+
+// leastFilterBytes returns the size of one that passes about a tenth of them.
+func leastFilterBytes(build exchange.Stats) int64 { return 5 * build.DistinctKeys / 8 }
 
 // IsExact decides whether a filter has a bit for each value in the keys' range, given the size of that, if it is possible.
 // It may be the larger, since it needs no hashing, passes no wrong key, and can stand in for a table's directory.
-func IsExact(exactBytes int64, build exchange.Stats, s Settings) bool {
-	return exactBytes > 0 && exactBytes <= FilterBytes(build)+min(s.TaskBytes/32, 1<<20+2*FilterBytes(build))
+func IsExact(exactBytes, bloomBytes int64, s Settings) bool {
+	return exactBytes > 0 && exactBytes <= bloomBytes+min(s.TaskBytes/32, 1<<20+2*bloomBytes)
 }
 
 // MayRank reports whether a shared table can probably find its rows by an exact filter, which needs keys that never repeat.
 func MayRank(exactBytes int64, build exchange.Stats, s Settings) bool {
 	keyedRows := float64(build.Rows - build.NullKeyRows)
-	return IsExact(exactBytes, build, s) && len(build.HotKeys) == 0 && float64(build.DistinctKeys) > 0.88*keyedRows
+	return IsExact(exactBytes, FilterBytes(build, 0, s), s) && len(build.HotKeys) == 0 && float64(build.DistinctKeys) > 0.88*keyedRows
 }
 
 // RuntimeFilter decides whether the build side's keys filter the scan that the probe side's keys come from.
 func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settings) Decision {
-	free := s.shareable(heldBytes)
-	scanRows := filteredRows(j)
+	scanRows, allowed, least := filteredRows(j), FilterBytes(build, heldBytes, s), leastFilterBytes(build)
 	switch {
 	case !s.Allows(RuntimeFilterRule):
 		return RuntimeFilterRule.disabled()
@@ -33,8 +37,8 @@ func RuntimeFilter(j *plan.Join, build exchange.Stats, heldBytes int64, s Settin
 		return RuntimeFilterRule.decide(false, "this %s join keeps the probe rows that have no match", j.Kind)
 	case len(j.Keys) == 0 || scanRows == 0:
 		return RuntimeFilterRule.decide(false, "the probe side's keys are not columns of one scan")
-	case FilterBytes(build) > free/2:
-		return RuntimeFilterRule.decide(false, "a filter would take %s, and memory allows %s", bytesOf(FilterBytes(build)), bytesOf(free/2))
+	case allowed < least:
+		return RuntimeFilterRule.decide(false, "a filter would take at least %s, and memory allows %s", bytesOf(least), bytesOf(allowed))
 	}
 	// Dropping a wide row saves more.
 	rowsPerKey := 3.0

@@ -71,11 +71,11 @@ func (a *Admission) unpark(bytes int64) {
 	a.parkedBytes -= bytes
 }
 
-// share charges size bytes to an exchange, if allow agrees once it knows what all queries hold already.
-func (q *query) share(id int, size int64, allow func(heldBytes int64) bool) {
+// share charges some bytes to an exchange, if decide allows them once it knows what all queries hold already.
+func (q *query) share(id int, decide func(heldBytes int64) (size int64, allowed bool)) {
 	q.Admission.mu.Lock()
 	defer q.Admission.mu.Unlock()
-	if allow(q.Admission.sharedBytes) {
+	if size, allowed := decide(q.Admission.sharedBytes); allowed {
 		q.Admission.sharedBytes += size
 		q.sharedBytes[id] += size
 	}

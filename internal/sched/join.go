@@ -46,14 +46,14 @@ func (q *query) openJoin(ctx context.Context, n *plan.Join) (*fragment, error) {
 	}
 	var broadcast aqe.Decision
 	decisions = append(decisions, filter)
-	q.share(build.Node.ID, aqe.SharedBytes(build.Measured), func(heldBytes int64) bool {
+	q.share(build.Node.ID, func(heldBytes int64) (int64, bool) {
 		if broadcast = aqe.Broadcast(j.Hint, build.Measured, left, heldBytes, q.Adaptive); broadcast.Applied {
 			rebalance := aqe.Rebalance(&j, build.Measured, left, q.Adaptive)
 			if decisions = append(decisions, rebalance); rebalance.Applied {
 				broadcast.Applied, broadcast.Why = false, "the probe side is rebalanced instead"
 			}
 		}
-		return broadcast.Applied
+		return aqe.SharedBytes(build.Measured), broadcast.Applied
 	})
 	open := q.openShuffledJoin
 	if broadcast.Applied {
@@ -81,7 +81,7 @@ func (q *query) openBroadcastJoin(ctx context.Context, j *plan.Join, build *exec
 		return nil, err
 	}
 	if !build.HasFilter() && aqe.MayRank(build.ExactFilterBytes(), build.Measured, q.Adaptive) {
-		if err := q.buildFilter(ctx, j, build); err != nil {
+		if err := q.buildFilter(ctx, build, exec.FilterShape{Exact: true}); err != nil {
 			return nil, err
 		}
 	}

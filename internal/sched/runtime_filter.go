@@ -12,14 +12,19 @@ import (
 
 // filterProbe summarises the build side's keys, if that pays, and makes the scans of j's probe side test them.
 func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuffle) (decision aqe.Decision, err error) {
-	q.share(build.Node.ID, aqe.FilterBytes(build.Measured), func(heldBytes int64) bool {
-		decision = aqe.RuntimeFilter(j, build.Measured, heldBytes, q.Adaptive)
-		return decision.Applied
+	var bloomBytes int64
+	q.share(build.Node.ID, func(heldBytes int64) (int64, bool) {
+		decision, bloomBytes = aqe.RuntimeFilter(j, build.Measured, heldBytes, q.Adaptive), aqe.FilterBytes(build.Measured, heldBytes, q.Adaptive)
+		return bloomBytes, decision.Applied
 	})
 	if !decision.Applied {
 		return decision, nil
 	}
-	if err := q.buildFilter(ctx, j, build); err != nil {
+	shape := exec.FilterShape{Exact: aqe.IsExact(build.ExactFilterBytes(), bloomBytes, q.Adaptive)}
+	if !shape.Exact {
+		shape.BloomBytes, shape.Unfiltered = bloomBytes, aqe.UnfilteredPartitions(j, q.measured(build))
+	}
+	if err := q.buildFilter(ctx, build, shape); err != nil {
 		return decision, err
 	}
 	keys, _ := j.KeyColumns()
@@ -30,11 +35,7 @@ func (q *query) filterProbe(ctx context.Context, j *plan.Join, build *exec.Shuff
 	return decision, nil
 }
 
-func (q *query) buildFilter(ctx context.Context, j *plan.Join, build *exec.Shuffle) error {
-	shape := exec.FilterShape{Exact: aqe.IsExact(build.ExactFilterBytes(), build.Measured, q.Adaptive)}
-	if !shape.Exact {
-		shape.BloomBytes, shape.Unfiltered = aqe.FilterBytes(build.Measured), aqe.UnfilteredPartitions(j, q.measured(build))
-	}
+func (q *query) buildFilter(ctx context.Context, build *exec.Shuffle, shape exec.FilterShape) error {
 	if err := build.ShareFilter(shape); err != nil {
 		return err
 	}
